@@ -1,6 +1,7 @@
 package io.icebergfast.deletes;
 
 import io.icebergfast.cache.Weighted;
+import io.icebergfast.io.CorruptFileException;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -24,12 +25,12 @@ final class PositionSet implements Weighted {
     DataInputStream in = new DataInputStream(new ByteArrayInputStream(blob));
     int length = in.readInt();
     if (length != blob.length - 2 * Integer.BYTES || Integer.reverseBytes(in.readInt()) != MAGIC) {
-      throw new IllegalStateException("there is no deletion vector where its manifest says");
+      throw new CorruptFileException("there is no deletion vector where its manifest says");
     }
     CRC32 checksum = new CRC32();
     checksum.update(blob, Integer.BYTES, length);
     if ((int) checksum.getValue() != ByteBuffer.wrap(blob).getInt(Integer.BYTES + length)) {
-      throw new IllegalStateException("a deletion vector fails its checksum");
+      throw new CorruptFileException("a deletion vector fails its checksum");
     }
     PositionSet positions = new PositionSet();
     for (long left = Long.reverseBytes(in.readLong()); left > 0; left--) {
@@ -40,7 +41,7 @@ final class PositionSet implements Weighted {
     // Counts and limits rely on the manifest's figure.
     if (positions.bitmaps.values().stream().mapToLong(RoaringBitmap::getLongCardinality).sum()
         != cardinality) {
-      throw new IllegalStateException(
+      throw new CorruptFileException(
           "a deletion vector does not have the "
               + cardinality
               + " positions that its manifest records");

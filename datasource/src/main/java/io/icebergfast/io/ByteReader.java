@@ -26,7 +26,7 @@ public final class ByteReader {
   /** Passes over some bytes, and returns the index in the array of the first. */
   public int skip(long count) {
     if (count < 0 || count > end - position) {
-      throw new IllegalStateException("a value runs past the end of its block");
+      throw new CorruptFileException("a value runs past the end of its block");
     }
     int start = position;
     position += (int) count;
@@ -51,7 +51,7 @@ public final class ByteReader {
         return value;
       }
     }
-    throw new IllegalStateException("a number runs past the end of its block");
+    throw new CorruptFileException("a number runs past the end of its block");
   }
 
   public long zigzagVarint() {

@@ -6,6 +6,12 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.hadoop.fs.PathAccessDeniedException;
+import org.apache.hadoop.fs.PathPermissionException;
+import org.apache.hadoop.security.AccessControlException;
+import org.apache.hadoop.security.token.SecretManager.InvalidToken;
+import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.NotAuthorizedException;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +38,17 @@ enum Failure {
           "RequestInTheFuture",
           "PriorRequestNotComplete");
 
+  // From file systems, and from a REST catalog that signs requests or vends credentials.
+  private static final List<Class<? extends Exception>> REFUSALS =
+      List.of(
+          AccessDeniedException.class,
+          AccessControlException.class,
+          PathAccessDeniedException.class,
+          PathPermissionException.class,
+          InvalidToken.class,
+          ForbiddenException.class,
+          NotAuthorizedException.class);
+
   static Failure of(Throwable failure) {
     int status = status(failure);
     String code = String.valueOf(call(call(failure, "awsErrorDetails"), "errorCode"));
@@ -52,6 +69,9 @@ enum Failure {
   }
 
   private static Failure withoutAnswer(Throwable failure) {
+    if (REFUSALS.stream().anyMatch(type -> isCausedBy(failure, type))) {
+      return DENIED;
+    }
     if (isCausedBy(failure, NotFoundException.class)
         || isCausedBy(failure, FileNotFoundException.class)
         || isCausedBy(failure, NoSuchFileException.class)) {
@@ -59,7 +79,7 @@ enum Failure {
     }
     boolean passing =
         isCausedBy(failure, IOException.class) || Boolean.TRUE.equals(call(failure, "retryable"));
-    return passing && !isCausedBy(failure, AccessDeniedException.class) ? TRANSIENT : PERMANENT;
+    return passing ? TRANSIENT : PERMANENT;
   }
 
   private static boolean isCausedBy(Throwable failure, Class<? extends Throwable> type) {

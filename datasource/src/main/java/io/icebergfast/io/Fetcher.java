@@ -3,6 +3,7 @@ package io.icebergfast.io;
 import io.icebergfast.config.Limits;
 import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
+import io.icebergfast.io.UnreadableFileException.Reason;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import java.io.EOFException;
@@ -78,8 +79,8 @@ public final class Fetcher implements AutoCloseable {
   }
 
   public Block fetch(RemoteFile file, long offset, int length) {
-    if (offset < 0 || length <= 0 || offset + length > file.length()) {
-      throw new IllegalStateException(
+    if (offset < 0 || length <= 0 || length > file.length() - offset) {
+      throw new CorruptFileException(
           "%,d bytes at offset %,d lie outside its %,d bytes"
               .formatted(length, offset, file.length()));
     }
@@ -112,15 +113,18 @@ public final class Fetcher implements AutoCloseable {
   /** Says why a file could not be read, after a look at whether it is there and how long it is. */
   public UnreadableFileException explain(RemoteFile file, Exception failure) {
     Failure kind = Failure.of(failure);
+    String path = file.path();
+    if (kind == Failure.DENIED) {
+      String cause = "storage refused the request (" + failure + ")";
+      return new UnreadableFileException(Reason.REFUSED, table, path, cause, failure);
+    }
     // Storage that does not answer would not answer this either.
     boolean looks = kind == Failure.PERMANENT || failure instanceof EOFException;
     try {
-      InputFile actual = storage.io().newInputFile(file.path());
+      InputFile actual = storage.io().newInputFile(path);
       if (kind == Failure.MISSING || (looks && !actual.exists())) {
-        String wayOut =
-            "If its snapshot was expired, run REFRESH TABLE. Otherwise restore the file, or roll the table back.";
         return new UnreadableFileException(
-            table, file.path(), UnreadableFileException.MISSING, wayOut, failure);
+            Reason.MISSING, table, path, "the file does not exist", failure);
       }
       if (looks && file.length() >= 0 && actual.getLength() != file.length()) {
         String cause =
@@ -130,29 +134,20 @@ public final class Fetcher implements AutoCloseable {
                 actual.getLength(),
                 file.length());
         String wayOut =
-            "It was overwritten or cut short after the commit. " + UnreadableFileException.RESTORE;
-        return new UnreadableFileException(table, file.path(), cause, wayOut, failure);
+            "It was overwritten or cut short after the commit. " + Reason.CORRUPT.wayOut;
+        return new UnreadableFileException(Reason.CORRUPT, table, path, cause, wayOut, failure);
       }
     } catch (RuntimeException e) {
       failure.addSuppressed(e);
     }
     if (failure instanceof ChecksumException) {
-      return (UnreadableFileException)
-          UnreadableFileException.whileDecoding(table, file.path(), failure);
+      return new UnreadableFileException(
+          Reason.CORRUPT, table, path, "it is damaged (" + failure + ")", failure);
     }
-    return failure instanceof IllegalStateException
+    return failure instanceof CorruptFileException
         ? new UnreadableFileException(
-            table,
-            file.path(),
-            String.valueOf(failure.getMessage()),
-            UnreadableFileException.RESTORE,
-            failure)
-        : new UnreadableFileException(
-            table,
-            file.path(),
-            failure.toString(),
-            "Check the connection to storage and the credentials, then run the query again.",
-            failure);
+            Reason.CORRUPT, table, path, String.valueOf(failure.getMessage()), failure)
+        : new UnreadableFileException(Reason.UNREACHABLE, table, path, failure.toString(), failure);
   }
 
   /** Waits for a result, and rethrows its failure on this thread. */

@@ -239,7 +239,7 @@ public final class RangeBuffer implements AutoCloseable {
     /** The next bytes, valid until the next call. They are copied only if they span blocks. */
     public Slice slice(int length) {
       if (length < 0 || position + length > file.length()) {
-        throw new IllegalStateException(
+        throw new CorruptFileException(
             "a page of %,d bytes runs past the end of the file".formatted(length));
       }
       if (length == 0) {

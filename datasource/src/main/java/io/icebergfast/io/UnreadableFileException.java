@@ -5,45 +5,81 @@ import java.util.concurrent.CancellationException;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
-/** A file of a table is missing, damaged or out of reach. */
+/** A file of a table could not be read. The message is for people, and {@link #reason} for code. */
 public final class UnreadableFileException extends RuntimeException {
   private static final long serialVersionUID = 1;
-  static final String MISSING = "the file does not exist";
-  static final String RESTORE =
-      "Restore the file, or roll the table back to a snapshot without it.";
 
-  public UnreadableFileException(
-      String table, String path, String cause, String wayOut, @Nullable Throwable thrown) {
-    super("Cannot read %s of %s: %s. %s".formatted(path, table, cause, wayOut), thrown);
+  /** Why a file could not be read, and what the user can do about it. */
+  public enum Reason {
+    MISSING(
+        "If its snapshot was expired, run REFRESH TABLE. Otherwise restore the file, or roll the table back."),
+    REFUSED("Check that your credentials are current and may read the file."),
+    UNREACHABLE("Check the connection to storage and the credentials, then run the query again."),
+    CORRUPT("Restore the file, or roll the table back to a snapshot without it."),
+    UNSUPPORTED("Rewrite the file, or set spark.icebergfast.enabled=false to try stock Iceberg."),
+    OVER_LIMIT(
+        "If the file is sound, raise that setting. If not, restore the file or roll the table back."),
+    /** Our own fault, which says nothing about the file. */
+    INTERNAL(
+        "Set spark.icebergfast.enabled=false to read with stock Iceberg, and please report this error.");
+
+    final String wayOut;
+
+    Reason(String wayOut) {
+      this.wayOut = wayOut;
+    }
   }
 
-  /** Names the file in a failure to decode it, unless the failure is not about its contents. */
+  private final Reason reason;
+
+  public UnreadableFileException(
+      Reason reason, String table, String path, String cause, @Nullable Throwable thrown) {
+    this(reason, table, path, cause, reason.wayOut, thrown);
+  }
+
+  public UnreadableFileException(
+      Reason reason,
+      String table,
+      String path,
+      String cause,
+      String wayOut,
+      @Nullable Throwable thrown) {
+    super("Cannot read %s of %s: %s. %s".formatted(path, table, cause, wayOut), thrown);
+    this.reason = reason;
+  }
+
+  /** Names the file in a failure to decode it. What no decoder has given a type is our fault. */
   public static RuntimeException whileDecoding(String table, String path, Exception failure) {
-    // Stock's readers wrap what our streams throw.
+    // Libraries wrap what our streams throw, and we wrap what they throw.
     for (Throwable cause : ExceptionUtils.getThrowableList(failure)) {
       if (cause instanceof UnreadableFileException || cause instanceof CancellationException) {
         return (RuntimeException) cause;
       }
     }
-    if (failure instanceof Limits.Exceeded) {
-      String wayOut =
-          "If the file is sound, raise that setting. If not, restore the file or roll the table back.";
-      return new UnreadableFileException(
-          table, path, String.valueOf(failure.getMessage()), wayOut, failure);
+    for (Throwable cause : ExceptionUtils.getThrowableList(failure)) {
+      String finding = String.valueOf(cause.getMessage());
+      if (cause instanceof Limits.Exceeded) {
+        return new UnreadableFileException(Reason.OVER_LIMIT, table, path, finding, failure);
+      } else if (cause instanceof UnsupportedFileException) {
+        return new UnreadableFileException(Reason.UNSUPPORTED, table, path, finding, failure);
+      } else if (cause instanceof CorruptFileException) {
+        return new UnreadableFileException(
+            Reason.CORRUPT, table, path, "it is damaged (" + finding + ")", failure);
+      }
     }
-    if (failure instanceof UnsupportedOperationException) {
-      String wayOut =
-          "Rewrite the file, or set spark.icebergfast.enabled=false to try stock Iceberg.";
-      return new UnreadableFileException(
-          table, path, String.valueOf(failure.getMessage()), wayOut, failure);
-    }
-    String detail =
-        failure instanceof IllegalStateException ? failure.getMessage() : failure.toString();
     return new UnreadableFileException(
-        table, path, "it is damaged (" + detail + ")", RESTORE, failure);
+        Reason.INTERNAL,
+        table,
+        path,
+        "iceberg-fast had an internal error (" + failure + ")",
+        failure);
+  }
+
+  public Reason reason() {
+    return reason;
   }
 
   public boolean isMissing() {
-    return String.valueOf(getMessage()).contains(": " + MISSING + ". ");
+    return reason == Reason.MISSING;
   }
 }

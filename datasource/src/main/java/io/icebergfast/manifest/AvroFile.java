@@ -8,7 +8,9 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.ByteReader;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
+import io.icebergfast.io.UnsupportedFileException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -57,7 +59,7 @@ public final class AvroFile {
     this.limits = limits;
     ByteReader in = new ByteReader(Slice.of(bytes));
     if (!Arrays.equals(in.slice(MAGIC.length).copy(), MAGIC)) {
-      throw new IllegalStateException("it is not an Avro file");
+      throw new CorruptFileException("it is not an Avro file");
     }
     Map<String, byte[]> header = new HashMap<>();
     for (long left = AvroType.items(in);
@@ -75,11 +77,11 @@ public final class AvroFile {
       RecordBlock block =
           new RecordBlock(Math.toIntExact(in.zigzagVarint()), in.slice(in.zigzagVarint()));
       if (block.count < 0 || block.count / MOST_RECORDS_IN_A_BYTE > block.bytes.length()) {
-        throw new IllegalStateException("a block is too short for its records");
+        throw new CorruptFileException("a block is too short for its records");
       }
       blocks.add(block);
       if (!Arrays.equals(in.slice(MARKER).copy(), marker)) {
-        throw new IllegalStateException("a block does not end in the file's marker");
+        throw new CorruptFileException("a block does not end in the file's marker");
       }
     }
   }
@@ -88,7 +90,7 @@ public final class AvroFile {
   public static void checkWhole(byte[] bytes, long recordedLength, Limits limits)
       throws IOException {
     if (new AvroFile(bytes, limits).mayBeCut() && bytes.length < recordedLength) {
-      throw new IllegalStateException(
+      throw new CorruptFileException(
           "it has %d of the %d bytes that its manifest records"
               .formatted(bytes.length, recordedLength));
     }
@@ -127,7 +129,7 @@ public final class AvroFile {
         reader.accept(in);
       }
       if (in.remaining() > 0) {
-        throw new IllegalStateException("a block is longer than its records");
+        throw new CorruptFileException("a block is longer than its records");
       }
     }
   }
@@ -140,7 +142,7 @@ public final class AvroFile {
       case "zstandard" -> drain(new ZstdInputStreamNoFinalizer(block.stream()));
       case "bzip2" -> drain(new BZip2CompressorInputStream(block.stream()));
       case "xz" -> drain(new XZCompressorInputStream(block.stream(), false, MOST_CODEC_KIB));
-      default -> throw new UnsupportedOperationException("it is compressed with " + codec);
+      default -> throw new UnsupportedFileException("it is compressed with " + codec);
     };
   }
 
@@ -149,14 +151,14 @@ public final class AvroFile {
     byte[] compressed = block.part(0, block.length() - Integer.BYTES).copy();
     limits.checkPage("a block", Snappy.uncompressedLength(compressed));
     if (!Snappy.isValidCompressedBuffer(compressed)) {
-      throw new IllegalStateException("a block cannot be decompressed");
+      throw new CorruptFileException("a block cannot be decompressed");
     }
     byte[] bytes = Snappy.uncompress(compressed);
     CRC32 checksum = new CRC32();
     checksum.update(bytes);
     if ((int) checksum.getValue()
         != ByteBuffer.wrap(block.array()).getInt(block.end() - Integer.BYTES)) {
-      throw new IllegalStateException("a block fails its checksum");
+      throw new CorruptFileException("a block fails its checksum");
     }
     return Slice.of(bytes);
   }
@@ -190,7 +192,7 @@ public final class AvroFile {
       } while (length == buffer.length && !inflater.finished());
       return new Slice(buffer, 0, length);
     } catch (DataFormatException e) {
-      throw new IllegalStateException("a block cannot be decompressed", e);
+      throw new CorruptFileException("a block cannot be decompressed", e);
     } finally {
       inflater.end();
     }

@@ -3,6 +3,7 @@ package io.icebergfast.manifest;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.icebergfast.io.ByteReader;
+import io.icebergfast.io.CorruptFileException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -64,7 +65,7 @@ record AvroType(Kind kind, int fieldId, AvroType[] parts, int size) {
       AvroType known = named.get(name.substring(name.lastIndexOf('.') + 1));
       // Records that repeat records could double in size at each level.
       if (known == null || Arrays.stream(known.parts).anyMatch(AvroType::holdsRecord)) {
-        throw new IllegalStateException("its schema cannot refer to " + name);
+        throw new CorruptFileException("its schema cannot refer to " + name);
       }
       return known;
     }
@@ -75,7 +76,7 @@ record AvroType(Kind kind, int fieldId, AvroType[] parts, int size) {
     if (kind == Kind.ARRAY || kind == Kind.MAP) {
       parts.add(parse(node.required(kind == Kind.ARRAY ? "items" : "values"), prefixed, named));
       if (parts.get(0).takesNoBytes()) {
-        throw new IllegalStateException("its schema has an array of nothing");
+        throw new CorruptFileException("its schema has an array of nothing");
       }
     }
     AvroType type =
@@ -107,7 +108,7 @@ record AvroType(Kind kind, int fieldId, AvroType[] parts, int size) {
       in.zigzagVarint();
     }
     if (count > in.remaining() || count < -in.remaining()) {
-      throw new IllegalStateException("an array is longer than its block");
+      throw new CorruptFileException("an array is longer than its block");
     }
     return Math.abs(count);
   }
@@ -116,7 +117,7 @@ record AvroType(Kind kind, int fieldId, AvroType[] parts, int size) {
   int length(ByteReader in) {
     int length = kind == Kind.FIXED ? size : Math.toIntExact(in.zigzagVarint());
     if (size > 0 && length != size) {
-      throw new IllegalStateException("a fixed value does not follow its length");
+      throw new CorruptFileException("a fixed value does not follow its length");
     }
     return length;
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.ByteReader;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
 import io.icebergfast.parquet.LittleEndian;
 import io.icebergfast.predicate.Bounds;
@@ -94,7 +95,7 @@ final class ManifestDecoder {
     // Writers have recorded either wrongly, so one that agrees clears the file.
     if (bytes.length < ref.length()
         && (decoder.entry < ref.liveFiles() || (ref.liveFiles() < 0 && file.mayBeCut()))) {
-      throw new IllegalStateException(
+      throw new CorruptFileException(
           "it ends after %d files, at %d of the %d bytes that its manifest list records"
               .formatted(decoder.entry, bytes.length, ref.length()));
     }
@@ -136,7 +137,7 @@ final class ManifestDecoder {
       readFile(postponedType, postponed);
     }
     if (status < 0 || status > DELETED || paths.size() != entry + 1 || formats[entry] == null) {
-      throw new IllegalStateException("an entry lacks its status or its file");
+      throw new CorruptFileException("an entry lacks its status or its file");
     }
     sequenceNumbers[entry] = sequenceNumber;
     added.set(entry, status == ADDED);
@@ -177,7 +178,7 @@ final class ManifestDecoder {
     }
     if (ref.deletes()) {
       if (content == EQUALITY_DELETES && keyIds.isEmpty()) {
-        throw new IllegalStateException("an equality delete file names no key column");
+        throw new CorruptFileException("an equality delete file names no key column");
       }
       referencedFiles.appendCopies(null, entry + 1 - referencedFiles.size());
       equalityIds.add(content == EQUALITY_DELETES ? keyIds : List.of());
@@ -240,7 +241,7 @@ final class ManifestDecoder {
         int length = value.length(in);
         yield Keys.unscaled(in.array(), in.skip(length), length);
       }
-      default -> throw new IllegalStateException("a partition value is a " + value.kind());
+      default -> throw new CorruptFileException("a partition value is a " + value.kind());
     };
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.cache.Weighted;
 import io.icebergfast.config.Limits;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.Verdict;
@@ -68,7 +69,7 @@ public record ManifestList(List<ManifestRef> manifests, Map<Integer, List<Bounds
     if (listed < recorded
         && manifests.stream().allMatch(manifest -> manifest.liveFiles() > 0)
         && file.mayBeCut()) {
-      throw new IllegalStateException(
+      throw new CorruptFileException(
           "it lists %d of the %d files of its snapshot".formatted(listed, recorded));
     }
     Map<Integer, List<Bounds>> summaries = new HashMap<>();

@@ -3,7 +3,9 @@ package io.icebergfast.parquet;
 import com.github.luben.zstd.ZstdDecompressCtx;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.icebergfast.config.Limits;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
+import io.icebergfast.io.UnsupportedFileException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -49,7 +51,7 @@ public final class Decompressor implements AutoCloseable {
           default -> throughHadoop(codec, in, out, length);
         };
     if (written != length) {
-      throw new IllegalStateException(
+      throw new CorruptFileException(
           "a page of %,d bytes decompresses to %,d".formatted(length, written));
     }
   }
@@ -97,7 +99,7 @@ public final class Decompressor implements AutoCloseable {
     try {
       decompressor = hadoopCodecs.getDecompressor(CompressionCodecName.fromParquet(codec));
     } catch (RuntimeException e) {
-      throw new UnsupportedOperationException(
+      throw new UnsupportedFileException(
           "it is compressed with " + codec + ", whose codec is not on the class path", e);
     }
     return decompressor

@@ -2,6 +2,7 @@ package io.icebergfast.parquet;
 
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.ByteReader;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.LongVector;
 
@@ -27,7 +28,7 @@ final class Deltas {
         || blockSize < miniblocks
         || blockSize > Integer.MAX_VALUE
         || total != count) {
-      throw new IllegalStateException("a delta-encoded page has an impossible header");
+      throw new CorruptFileException("a delta-encoded page has an impossible header");
     }
     long miniblockSize = blockSize / miniblocks;
     byte[] array = in.array();
@@ -40,7 +41,7 @@ final class Deltas {
       for (int miniblock = 0; miniblock < miniblocks && done < count; miniblock++) {
         int width = array[widths + miniblock] & 0xFF;
         if (width > Long.SIZE) {
-          throw new IllegalStateException("a delta has " + width + " bits");
+          throw new CorruptFileException("a delta has " + width + " bits");
         }
         int run = (int) Math.min(miniblockSize, count - done);
         // Padding is passed over where it is there, since bytes may follow it.
@@ -84,7 +85,7 @@ final class Deltas {
     for (int i = 0; i < count; i++) {
       int prefix = prefixes.getInt(i);
       if (prefix < 0 || prefix > (i == 0 ? 0 : into.lengths()[i - 1])) {
-        throw new IllegalStateException("a value shares more bytes than the one before it has");
+        throw new CorruptFileException("a value shares more bytes than the one before it has");
       }
       shared += prefix;
       limits.checkPage("a decoded page", shared);

@@ -3,7 +3,9 @@ package io.icebergfast.parquet;
 import io.icebergfast.cache.Weighted;
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.Block;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
+import io.icebergfast.io.UnsupportedFileException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,7 +29,7 @@ public record Footer(SchemaNode schema, List<RowGroup> rowGroups, Block indexes,
       throws IOException {
     FileMetaData file = Thrift.read(bytes.stream(), new FileMetaData());
     if (file.isSetEncryption_algorithm()) {
-      throw new UnsupportedOperationException("it has encrypted columns");
+      throw new UnsupportedFileException("it has encrypted columns");
     }
     TreeSet<Long> landmarks = landmarks(file, footerOffset);
     List<RowGroup> rowGroups = new ArrayList<>();
@@ -45,12 +47,12 @@ public record Footer(SchemaNode schema, List<RowGroup> rowGroups, Block indexes,
         dataEnd = Math.max(dataEnd, chunk.bytes().end());
       }
       if (group.num_rows > Integer.MAX_VALUE) {
-        throw new UnsupportedOperationException("one of its row groups has more than 2^31 rows");
+        throw new UnsupportedFileException("one of its row groups has more than 2^31 rows");
       }
       // Neither a negative count nor an inflated one may pass for the rows that there are.
       if (group.num_rows < 0
           || chunks.stream().anyMatch(chunk -> chunk.valueCount() < group.num_rows)) {
-        throw new IllegalStateException("a row group's row count disagrees with its columns");
+        throw new CorruptFileException("a row group's row count disagrees with its columns");
       }
       limits.checkPage("the bitmap of a row group's rows", group.num_rows / Byte.SIZE);
       if (group.num_rows > 0) {

@@ -2,6 +2,7 @@ package io.icebergfast.parquet;
 
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.ByteReader;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
@@ -172,7 +173,7 @@ final class Page {
   private FlatVector checked(FlatVector keys) {
     for (int i = 0; decimalRange.size() > 0 && i < keys.size(); i++) {
       if (decimalRange.compare(0, keys, i) > 0 || decimalRange.compare(1, keys, i) < 0) {
-        throw new IllegalStateException("a decimal has more digits than its column");
+        throw new CorruptFileException("a decimal has more digits than its column");
       }
     }
     return keys;

@@ -2,6 +2,7 @@ package io.icebergfast.parquet;
 
 import static java.util.Objects.requireNonNull;
 
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Range;
 import io.icebergfast.io.RangeBuffer;
 import io.icebergfast.io.Slice;
@@ -162,7 +163,7 @@ public final class PageReader {
 
   void moveToNextPage() {
     if (entriesSeen >= chunk.valueCount()) {
-      throw new IllegalStateException(
+      throw new CorruptFileException(
           "column " + column.name() + " has fewer rows than its row group");
     }
     cursor.seek(nextPage);
@@ -203,7 +204,7 @@ public final class PageReader {
           && (repeated
               ? page.rowCount != endRow - firstRow || page.rowStarts[0] != 0
               : page.entryCount != endRow - firstRow)) {
-        throw new IllegalStateException(
+        throw new CorruptFileException(
             "a page of column " + column.name() + " disagrees with its offset index");
       }
       decoded = true;
@@ -218,7 +219,7 @@ public final class PageReader {
       cursor.seek(chunk.bytes().start());
       PageHeader first = readHeader();
       if (first.type != PageType.DICTIONARY_PAGE) {
-        throw new IllegalStateException("column " + column.name() + " lacks its dictionary");
+        throw new CorruptFileException("column " + column.name() + " lacks its dictionary");
       }
       dictionary = readDictionary(first, requireNonNull(adapter));
       cursor.seek(Math.max(resume, cursor.position()));
@@ -249,7 +250,7 @@ public final class PageReader {
       page.limits.checkPage("a page", next.compressed_page_size);
       page.limits.checkPage("a page", next.uncompressed_page_size);
       if (next.uncompressed_page_size > Math.max(chunk.uncompressedSize(), HARMLESS_PAGE)) {
-        throw new IllegalStateException("a page is larger than its column");
+        throw new CorruptFileException("a page is larger than its column");
       }
       return next;
     } catch (IOException e) {
@@ -259,7 +260,7 @@ public final class PageReader {
 
   private void checkEntries(PageHeader of) {
     if (Page.entryCount(of) < 0 || Page.entryCount(of) > chunk.valueCount()) {
-      throw new IllegalStateException("a page has more values than its column");
+      throw new CorruptFileException("a page has more values than its column");
     }
   }
 
@@ -269,8 +270,7 @@ public final class PageReader {
       checksum.reset();
       checksum.update(body.array(), body.start(), body.length());
       if ((int) checksum.getValue() != of.crc) {
-        throw new IllegalStateException(
-            "a page of column " + column.name() + " fails its checksum");
+        throw new CorruptFileException("a page of column " + column.name() + " fails its checksum");
       }
     }
     return body;

@@ -4,6 +4,7 @@ import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.cache.Weighted;
 import io.icebergfast.config.CacheKind;
 import io.icebergfast.io.Block;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Fetcher;
 import io.icebergfast.io.Pools;
 import io.icebergfast.io.Range;
@@ -127,7 +128,7 @@ public final class ParquetFile {
 
   private UnreadableFileException notParquet() {
     return fetcher.explain(
-        file, new IllegalStateException("it does not end in an unencrypted Parquet footer"));
+        file, new CorruptFileException("it does not end in an unencrypted Parquet footer"));
   }
 
   /**

@@ -1,6 +1,7 @@
 package io.icebergfast.parquet;
 
 import io.icebergfast.io.ByteReader;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
 import java.util.Arrays;
 
@@ -24,7 +25,7 @@ final class RunLength {
 
   static void decode(Slice encoded, int width, int[] out, int count) {
     if (width > Integer.SIZE) {
-      throw new IllegalStateException("a run has values of " + width + " bits");
+      throw new CorruptFileException("a run has values of " + width + " bits");
     }
     if (width == 0) {
       Arrays.fill(out, 0, count, 0);

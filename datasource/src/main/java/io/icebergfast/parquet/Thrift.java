@@ -1,5 +1,6 @@
 package io.icebergfast.parquet;
 
+import io.icebergfast.io.CorruptFileException;
 import java.io.IOException;
 import java.io.InputStream;
 import org.apache.parquet.format.InterningProtocol;
@@ -20,7 +21,7 @@ final class Thrift {
       return into;
     } catch (TException | StackOverflowError e) {
       // Thrift skips unknown fields by recursion, and its only limit on that is the whole JVM's.
-      throw new IllegalStateException(
+      throw new CorruptFileException(
           "a " + into.getClass().getSimpleName() + " cannot be parsed", e);
     }
   }

@@ -1,5 +1,7 @@
 package io.icebergfast.parquet;
 
+import io.icebergfast.io.CorruptFileException;
+import io.icebergfast.io.UnsupportedFileException;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.Keys;
@@ -74,7 +76,7 @@ enum TypeAdapter {
         };
     if (adapter == null) {
       String as = column.isSetLogicalType() ? stored + " " + logical : stored.toString();
-      throw new UnsupportedOperationException(
+      throw new UnsupportedFileException(
           "it stores column %s as %s, which is no %s".formatted(column.name, as, type));
     }
     return adapter;
@@ -184,7 +186,7 @@ enum TypeAdapter {
       } else if (slices.lengths()[i] == UUID_BYTES) {
         Keys.spellUuid(slices.data(), slices.starts()[i], key);
       } else {
-        throw new IllegalStateException("a UUID has " + slices.lengths()[i] + " bytes");
+        throw new CorruptFileException("a UUID has " + slices.lengths()[i] + " bytes");
       }
       out.appendBytes(key, 0, key.length);
     }

@@ -2,7 +2,9 @@ package io.icebergfast.parquet;
 
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.ByteReader;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
+import io.icebergfast.io.UnsupportedFileException;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.LongVector;
@@ -71,11 +73,11 @@ final class ValueDecoder {
         }
       }
       default ->
-          throw new UnsupportedOperationException(
+          throw new UnsupportedFileException(
               "column " + column.name + " has the encoding " + encoding);
     }
     if (values.size() != count) {
-      throw new IllegalStateException("a " + column.type + " column has the encoding " + encoding);
+      throw new CorruptFileException("a " + column.type + " column has the encoding " + encoding);
     }
     return values;
   }
@@ -118,7 +120,7 @@ final class ValueDecoder {
 
   private void lengthPrefixed(ByteReader in, int count) {
     if (count > in.remaining() / Integer.BYTES) {
-      throw new IllegalStateException("a page is too short for its values");
+      throw new CorruptFileException("a page is too short for its values");
     }
     byte[] array = in.array();
     slices.borrow(array, count);

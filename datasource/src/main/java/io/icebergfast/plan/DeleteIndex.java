@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.icebergfast.catalog.PinnedTable;
 import io.icebergfast.io.RemoteFile;
 import io.icebergfast.io.UnreadableFileException;
+import io.icebergfast.io.UnreadableFileException.Reason;
 import io.icebergfast.manifest.ColumnStats;
 import io.icebergfast.manifest.Manifest;
 import io.icebergfast.manifest.PartitionLayout;
@@ -202,6 +203,7 @@ final class DeleteIndex {
 
   private UnreadableFileException invalid(String path, String cause) {
     return new UnreadableFileException(
+        Reason.CORRUPT,
         table.name(),
         path,
         cause,

@@ -1,5 +1,6 @@
 package io.icebergfast.read;
 
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.parquet.LeafReader;
 import io.icebergfast.parquet.Levels;
 import io.icebergfast.parquet.SchemaNode;
@@ -117,7 +118,7 @@ final class NestedReaders {
     return child;
   }
 
-  private static IllegalStateException disagreement() {
-    return new IllegalStateException("the leaves of a nested column disagree on its shape");
+  private static CorruptFileException disagreement() {
+    return new CorruptFileException("the leaves of a nested column disagree on its shape");
   }
 }

@@ -1,6 +1,8 @@
 package io.icebergfast.read;
 
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.RangeBuffer;
+import io.icebergfast.io.UnsupportedFileException;
 import io.icebergfast.parquet.LeafReader;
 import io.icebergfast.parquet.ParquetBounds;
 import io.icebergfast.parquet.RowGroup;
@@ -152,7 +154,7 @@ final class ParquetColumns implements Columns {
         && !isConstant(field)
         && field.initialDefault() == null
         && !holdsPartitionValue(field)) {
-      throw new UnsupportedOperationException("it lacks the required column " + field.name());
+      throw new UnsupportedFileException("it lacks the required column " + field.name());
     }
     return new Built(ColumnReader.constant(field.type(), constant(field)), null);
   }
@@ -185,7 +187,7 @@ final class ParquetColumns implements Columns {
       used.add(leaf);
       return new Built((rows, slots) -> leaf.keys(rows), leaf);
     }
-    throw new UnsupportedOperationException(
+    throw new UnsupportedFileException(
         "its column %s does not have the shape of a %s".formatted(node.name(), type));
   }
 
@@ -246,7 +248,7 @@ final class ParquetColumns implements Columns {
                 Comparator.comparingInt(SchemaNode::repetition)
                     .thenComparingLong(leaf -> group.chunk(leaf).bytes().length()))
             .orElseThrow(
-                () -> new IllegalStateException("its group " + node.name() + " has no column"));
+                () -> new CorruptFileException("its group " + node.name() + " has no column"));
     LeafReader leaf = leaf(field.fieldId(), cheapest, null, scope.definition());
     used.add(leaf);
     return leaf;

@@ -1,5 +1,6 @@
 package io.icebergfast.read;
 
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.FetchedFile;
 import io.icebergfast.manifest.PartitionLayout;
 import io.icebergfast.plan.DataFile;
@@ -90,7 +91,7 @@ final class StockRead implements Part, Columns {
       if (slice.fromRow() == 0
           && slice.toRow() == Long.MAX_VALUE
           && rowsSeen < slice.data().recordCount()) {
-        throw new IllegalStateException(
+        throw new CorruptFileException(
             String.format(
                 Locale.ROOT,
                 "it ends after %,d rows but its manifest says %,d",
