@@ -1,6 +1,7 @@
 package io.icebergfast;
 
 import io.icebergfast.config.Settings;
+import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.manifest.DiskEntryFuzzer;
 import io.icebergfast.manifest.ManifestFuzzer;
 import io.icebergfast.parquet.ParquetFuzzer;
@@ -8,6 +9,8 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,8 +19,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Runs Jazzer on a target, in a JVM of its own. A finding is anything but rows or our own error:
- * another exception, a full heap or stack, a crash, or an input that takes a minute.
+ * Runs Jazzer on a target, in a JVM of its own. A finding is anything but rows or an error that
+ * blames the input: an internal error, another exception, a full heap or stack, a crash, or an
+ * input that takes a minute.
  */
 public final class Fuzzer {
   /** Limits so low that a full heap shows a length that nothing checked. */
@@ -43,8 +47,34 @@ public final class Fuzzer {
       System.exit(2);
     }
     Path folder = Path.of("fuzz", arguments[0]).toAbsolutePath();
-    System.exit(
-        jazzer(arguments[0], folder, "-max_total_time=" + seconds).inheritIO().start().waitFor());
+    FileTime start = FileTime.from(Instant.now());
+    int status =
+        jazzer(arguments[0], folder, "-max_total_time=" + seconds, "--keep_going=0")
+            .inheritIO()
+            .start()
+            .waitFor();
+    // Jazzer prints each distinct finding and saves its input, but then ends as if it had none.
+    List<Path> findings;
+    try (Stream<Path> files =
+        Files.find(
+            folder,
+            1,
+            (path, file) ->
+                path.getFileName().toString().startsWith("crash-")
+                    && file.lastModifiedTime().compareTo(start) > 0)) {
+      findings = files.toList();
+    }
+    System.err.println("Distinct findings: " + findings.size());
+    findings.forEach(System.err::println);
+    System.exit(findings.isEmpty() ? status : 1);
+  }
+
+  /** Makes a finding of a failure, unless it blames the input. */
+  public static void rethrowIfInternal(RuntimeException failure) {
+    if (!(failure instanceof UnreadableFileException file)
+        || file.reason() == UnreadableFileException.Reason.INTERNAL) {
+      throw failure;
+    }
   }
 
   /** Writes the seeds, and describes a run that leaves its corpus and findings in the folder. */
@@ -62,6 +92,8 @@ public final class Fuzzer {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx256m",
                 "-XX:+UseSerialGC",
+                // Findings are told apart by their stacks.
+                "-XX:-OmitStackTraceInFastThrow",
                 "-XX:ActiveProcessorCount=1",
                 "-Xbootclasspath/a:" + String.join(File.pathSeparator, isLibrary.get(true)),
                 "-cp",

@@ -1,8 +1,11 @@
 package io.icebergfast.cache;
 
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One file of the disk cache: the format version, the full key, the value, and a checksum of the
@@ -14,6 +17,8 @@ public final class DiskEntry {
    */
   static final int VERSION = 1;
 
+  private static final Logger LOG = LoggerFactory.getLogger(DiskEntry.class);
+
   private DiskEntry() {}
 
   public static <T> Slice encode(String key, T value, DiskCodec<T> codec) {
@@ -23,8 +28,20 @@ public final class DiskEntry {
     return out.number(checksum(out.written())).written();
   }
 
-  /** Returns null at any mismatch. */
+  /** Returns null at any mismatch. Storage has the original, so even our own bug fails no query. */
   public static <T> @Nullable T decode(Slice entry, String key, DiskCodec<T> codec) {
+    try {
+      return parse(entry, key, codec);
+    } catch (RuntimeException e) {
+      LOG.warn(
+          "iceberg-fast had an internal error in its disk cache, and reads from storage instead. Please report this.",
+          e);
+      return null;
+    }
+  }
+
+  /** Returns null at any mismatch, and throws only for a bug. */
+  public static <T> @Nullable T parse(Slice entry, String key, DiskCodec<T> codec) {
     try {
       Slice body = entry.part(0, entry.length() - Long.BYTES);
       EntryReader in = new EntryReader(body);
@@ -33,7 +50,7 @@ public final class DiskEntry {
               && in.number() == VERSION
               && in.text().equals(key);
       return matches ? codec.reader().apply(in) : null;
-    } catch (RuntimeException malformed) {
+    } catch (CorruptFileException malformed) {
       return null;
     }
   }

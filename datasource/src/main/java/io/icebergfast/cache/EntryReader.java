@@ -2,12 +2,12 @@ package io.icebergfast.cache;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Supplier;
 
 /**
@@ -23,11 +23,18 @@ public final class EntryReader {
   }
 
   public long number() {
+    if (buffer.remaining() < Long.BYTES) {
+      throw new CorruptFileException("it ends too soon");
+    }
     return buffer.getLong();
   }
 
   public int integer() {
-    return Math.toIntExact(number());
+    long number = number();
+    if (number != (int) number) {
+      throw new CorruptFileException("it has " + number + " for an integer");
+    }
+    return (int) number;
   }
 
   public boolean flag() {
@@ -35,7 +42,11 @@ public final class EntryReader {
   }
 
   private int count(int bytesEach) {
-    return (int) Objects.checkIndex(number(), buffer.remaining() / bytesEach + 1L);
+    long count = number();
+    if (count < 0 || count > buffer.remaining() / bytesEach) {
+      throw new CorruptFileException("an array runs past its end");
+    }
+    return (int) count;
   }
 
   public byte[] bytes() {

@@ -23,8 +23,10 @@ final class PositionSet implements Weighted {
   /** Decodes a deletion vector: its length, the magic, the bitmaps, and a checksum of those two. */
   static PositionSet ofVector(byte[] blob, long cardinality) throws IOException {
     DataInputStream in = new DataInputStream(new ByteArrayInputStream(blob));
-    int length = in.readInt();
-    if (length != blob.length - 2 * Integer.BYTES || Integer.reverseBytes(in.readInt()) != MAGIC) {
+    int length = blob.length - 2 * Integer.BYTES;
+    if (length < Integer.BYTES
+        || in.readInt() != length
+        || Integer.reverseBytes(in.readInt()) != MAGIC) {
       throw new CorruptFileException("there is no deletion vector where its manifest says");
     }
     CRC32 checksum = new CRC32();
@@ -33,10 +35,14 @@ final class PositionSet implements Weighted {
       throw new CorruptFileException("a deletion vector fails its checksum");
     }
     PositionSet positions = new PositionSet();
-    for (long left = Long.reverseBytes(in.readLong()); left > 0; left--) {
-      RoaringBitmap bitmap = new RoaringBitmap();
-      positions.bitmaps.put(Integer.reverseBytes(in.readInt()), bitmap);
-      bitmap.deserialize(in);
+    try {
+      for (long left = Long.reverseBytes(in.readLong()); left > 0; left--) {
+        RoaringBitmap bitmap = new RoaringBitmap();
+        positions.bitmaps.put(Integer.reverseBytes(in.readInt()), bitmap);
+        bitmap.deserialize(in);
+      }
+    } catch (IOException | RuntimeException e) {
+      throw new CorruptFileException("a deletion vector's bitmaps cannot be parsed", e);
     }
     // Counts and limits rely on the manifest's figure.
     if (positions.bitmaps.values().stream().mapToLong(RoaringBitmap::getLongCardinality).sum()

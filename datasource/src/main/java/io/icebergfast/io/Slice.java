@@ -19,8 +19,12 @@ public record Slice(byte[] array, int start, int length) {
     return start + length;
   }
 
+  /** A part whose place comes from a file, and so may be wrong. */
   public Slice part(int from, int count) {
-    return new Slice(array, start + Objects.checkFromIndexSize(from, count, length), count);
+    if (from < 0 || count < 0 || count > length - from) {
+      throw new CorruptFileException("a section runs past the end of its block");
+    }
+    return new Slice(array, start + from, count);
   }
 
   public Slice from(int from) {

@@ -1,6 +1,8 @@
 package io.icebergfast.io;
 
 import io.icebergfast.config.Limits;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
@@ -50,13 +52,15 @@ public final class UnreadableFileException extends RuntimeException {
 
   /** Names the file in a failure to decode it. What no decoder has given a type is our fault. */
   public static RuntimeException whileDecoding(String table, String path, Exception failure) {
-    // Libraries wrap what our streams throw, and we wrap what they throw.
-    for (Throwable cause : ExceptionUtils.getThrowableList(failure)) {
+    // Libraries wrap what our streams throw, and we wrap what they throw, so the innermost decides.
+    List<Throwable> causes = ExceptionUtils.getThrowableList(failure);
+    Collections.reverse(causes);
+    for (Throwable cause : causes) {
       if (cause instanceof UnreadableFileException || cause instanceof CancellationException) {
         return (RuntimeException) cause;
       }
     }
-    for (Throwable cause : ExceptionUtils.getThrowableList(failure)) {
+    for (Throwable cause : causes) {
       String finding = String.valueOf(cause.getMessage());
       if (cause instanceof Limits.Exceeded) {
         return new UnreadableFileException(Reason.OVER_LIMIT, table, path, finding, failure);

@@ -1,7 +1,6 @@
 package io.icebergfast.manifest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -53,6 +52,7 @@ public final class AvroFile {
   private final boolean fromIcebergJava;
   private final String codec;
   private final List<RecordBlock> blocks = new ArrayList<>();
+  private int recordCount;
   private byte[] buffer = new byte[128 << 10];
 
   AvroFile(byte[] bytes, Limits limits) {
@@ -69,17 +69,23 @@ public final class AvroFile {
           new String(in.slice(in.zigzagVarint()).copy(), UTF_8),
           in.slice(in.zigzagVarint()).copy());
     }
-    json = requireNonNull(header.get("avro.schema"), "no Avro schema");
+    json = header.getOrDefault("avro.schema", new byte[0]);
+    if (json.length == 0) {
+      throw new CorruptFileException("it has no Avro schema");
+    }
     fromIcebergJava = header.containsKey("iceberg.schema");
     codec = new String(header.getOrDefault("avro.codec", "null".getBytes(UTF_8)), UTF_8);
     byte[] marker = in.slice(MARKER).copy();
     while (in.remaining() > 0) {
-      RecordBlock block =
-          new RecordBlock(Math.toIntExact(in.zigzagVarint()), in.slice(in.zigzagVarint()));
-      if (block.count < 0 || block.count / MOST_RECORDS_IN_A_BYTE > block.bytes.length()) {
+      long count = in.zigzagVarint();
+      Slice block = in.slice(in.zigzagVarint());
+      if (count < 0
+          || count / MOST_RECORDS_IN_A_BYTE > block.length()
+          || count > Integer.MAX_VALUE - recordCount) {
         throw new CorruptFileException("a block is too short for its records");
       }
-      blocks.add(block);
+      blocks.add(new RecordBlock((int) count, block));
+      recordCount += (int) count;
       if (!Arrays.equals(in.slice(MARKER).copy(), marker)) {
         throw new CorruptFileException("a block does not end in the file's marker");
       }
@@ -87,8 +93,7 @@ public final class AvroFile {
   }
 
   /** Throws if a file that Avro's own reader is about to read has been cut short. */
-  public static void checkWhole(byte[] bytes, long recordedLength, Limits limits)
-      throws IOException {
+  public static void checkWhole(byte[] bytes, long recordedLength, Limits limits) {
     if (new AvroFile(bytes, limits).mayBeCut() && bytes.length < recordedLength) {
       throw new CorruptFileException(
           "it has %d of the %d bytes that its manifest records"
@@ -96,7 +101,7 @@ public final class AvroFile {
     }
   }
 
-  AvroType schema(boolean prefixed) throws IOException {
+  AvroType schema(boolean prefixed) {
     SchemaKey key = new SchemaKey(ByteBuffer.wrap(json), prefixed);
     AvroType known = SCHEMAS.getIfPresent(key);
     AvroType schema = known == null ? AvroType.parse(json, prefixed) : known;
@@ -112,17 +117,17 @@ public final class AvroFile {
   }
 
   int recordCount() {
-    return Math.toIntExact(blocks.stream().mapToLong(RecordBlock::count).sum());
+    return recordCount;
   }
 
   /** Whether it ends as a file that was cut between two blocks would, and few others do. */
-  boolean mayBeCut() throws IOException {
+  boolean mayBeCut() {
     return blocks.isEmpty()
         || decompress(blocks.get(blocks.size() - 1).bytes).length() >= FULL_BLOCK;
   }
 
   /** Calls the reader once for each record, all of which it must consume. */
-  void forEach(Consumer<ByteReader> reader) throws IOException {
+  void forEach(Consumer<ByteReader> reader) {
     for (RecordBlock block : blocks) {
       ByteReader in = new ByteReader(decompress(block.bytes));
       for (int i = 0; i < block.count; i++) {
@@ -134,22 +139,26 @@ public final class AvroFile {
     }
   }
 
-  private Slice decompress(Slice block) throws IOException {
-    return switch (codec) {
-      case "null" -> block;
-      case "deflate" -> inflate(block);
-      case "snappy" -> unsnap(block);
-      case "zstandard" -> drain(new ZstdInputStreamNoFinalizer(block.stream()));
-      case "bzip2" -> drain(new BZip2CompressorInputStream(block.stream()));
-      case "xz" -> drain(new XZCompressorInputStream(block.stream(), false, MOST_CODEC_KIB));
-      default -> throw new UnsupportedFileException("it is compressed with " + codec);
-    };
+  private Slice decompress(Slice block) {
+    try {
+      return switch (codec) {
+        case "null" -> block;
+        case "deflate" -> inflate(block);
+        case "snappy" -> unsnap(block);
+        case "zstandard" -> drain(new ZstdInputStreamNoFinalizer(block.stream()));
+        case "bzip2" -> drain(new BZip2CompressorInputStream(block.stream()));
+        case "xz" -> drain(new XZCompressorInputStream(block.stream(), false, MOST_CODEC_KIB));
+        default -> throw new UnsupportedFileException("it is compressed with " + codec);
+      };
+    } catch (IOException | DataFormatException e) {
+      throw new CorruptFileException("a block cannot be decompressed", e);
+    }
   }
 
   /** Snappy's blocks, alone among Avro's, end in a checksum. */
   private Slice unsnap(Slice block) throws IOException {
     byte[] compressed = block.part(0, block.length() - Integer.BYTES).copy();
-    limits.checkPage("a block", Snappy.uncompressedLength(compressed));
+    limits.checkPage("a block", Integer.toUnsignedLong(Snappy.uncompressedLength(compressed)));
     if (!Snappy.isValidCompressedBuffer(compressed)) {
       throw new CorruptFileException("a block cannot be decompressed");
     }
@@ -179,7 +188,7 @@ public final class AvroFile {
     buffer = Arrays.copyOf(buffer, Math.multiplyExact(buffer.length, 2));
   }
 
-  private Slice inflate(Slice block) {
+  private Slice inflate(Slice block) throws DataFormatException {
     Inflater inflater = new Inflater(true);
     try {
       inflater.setInput(block.array(), block.start(), block.length());
@@ -191,8 +200,6 @@ public final class AvroFile {
         length += inflater.inflate(buffer, length, buffer.length - length);
       } while (length == buffer.length && !inflater.finished());
       return new Slice(buffer, 0, length);
-    } catch (DataFormatException e) {
-      throw new CorruptFileException("a block cannot be decompressed", e);
     } finally {
       inflater.end();
     }

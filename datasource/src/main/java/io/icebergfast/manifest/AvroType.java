@@ -38,8 +38,19 @@ record AvroType(Kind kind, int fieldId, AvroType[] parts, int size) {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Where {@code prefixed}, a fixed of no logical type is taken to follow its length. */
-  static AvroType parse(byte[] json, boolean prefixed) throws IOException {
-    return parse(JSON.readTree(json), prefixed, new HashMap<>());
+  static AvroType parse(byte[] json, boolean prefixed) {
+    try {
+      return parse(JSON.readTree(json), prefixed, new HashMap<>());
+    } catch (IOException e) {
+      throw new CorruptFileException("its schema is not JSON", e);
+    }
+  }
+
+  private static JsonNode required(JsonNode node, String key) {
+    if (!node.has(key)) {
+      throw new CorruptFileException("a part of its schema lacks its " + key);
+    }
+    return node.get(key);
   }
 
   private static AvroType parse(JsonNode node, boolean prefixed, Map<String, AvroType> named) {
@@ -49,7 +60,7 @@ record AvroType(Kind kind, int fieldId, AvroType[] parts, int size) {
       return new AvroType(Kind.UNION, -1, parts.toArray(AvroType[]::new), 0);
     }
     if (node.isObject() && !node.path("type").isTextual()) {
-      return parse(node.required("type"), prefixed, named);
+      return parse(required(node, "type"), prefixed, named);
     }
     String name = (node.isObject() ? node.path("type") : node).asText();
     Kind kind =
@@ -70,11 +81,11 @@ record AvroType(Kind kind, int fieldId, AvroType[] parts, int size) {
       return known;
     }
     for (JsonNode field : node.path("fields")) {
-      AvroType type = parse(field.required("type"), prefixed, named);
+      AvroType type = parse(required(field, "type"), prefixed, named);
       parts.add(new AvroType(type.kind, field.path("field-id").asInt(-1), type.parts, type.size));
     }
     if (kind == Kind.ARRAY || kind == Kind.MAP) {
-      parts.add(parse(node.required(kind == Kind.ARRAY ? "items" : "values"), prefixed, named));
+      parts.add(parse(required(node, kind == Kind.ARRAY ? "items" : "values"), prefixed, named));
       if (parts.get(0).takesNoBytes()) {
         throw new CorruptFileException("its schema has an array of nothing");
       }
@@ -98,7 +109,14 @@ record AvroType(Kind kind, int fieldId, AvroType[] parts, int size) {
 
   /** The type of the next value: a union's branch, whose number this reads, or else this type. */
   AvroType next(ByteReader in) {
-    return kind == Kind.UNION ? parts[(int) in.zigzagVarint()] : this;
+    if (kind != Kind.UNION) {
+      return this;
+    }
+    long branch = in.zigzagVarint();
+    if (branch < 0 || branch >= parts.length) {
+      throw new CorruptFileException("a union has no branch " + branch);
+    }
+    return parts[(int) branch];
   }
 
   /** The number of items in the next block of an array or map; zero at its end. */
@@ -115,11 +133,12 @@ record AvroType(Kind kind, int fieldId, AvroType[] parts, int size) {
 
   /** The length of the next bytes, string or fixed. */
   int length(ByteReader in) {
-    int length = kind == Kind.FIXED ? size : Math.toIntExact(in.zigzagVarint());
+    long length = kind == Kind.FIXED ? size : in.zigzagVarint();
     if (size > 0 && length != size) {
       throw new CorruptFileException("a fixed value does not follow its length");
     }
-    return length;
+    // No block is this long, so the read that follows refuses it.
+    return length == (int) length ? (int) length : Integer.MAX_VALUE;
   }
 
   void skip(ByteReader in) {

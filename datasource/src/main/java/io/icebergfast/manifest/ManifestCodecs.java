@@ -3,6 +3,7 @@ package io.icebergfast.manifest;
 import io.icebergfast.cache.DiskCodec;
 import io.icebergfast.cache.EntryReader;
 import io.icebergfast.cache.EntryWriter;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
@@ -11,7 +12,6 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -59,12 +59,12 @@ final class ManifestCodecs {
     byte[] codes = in.bytes();
     FileFormat[] formats = new FileFormat[codes.length];
     for (int file = 0; file < formats.length; file++) {
-      formats[file] = FORMATS.get(codes[file]);
+      formats[file] = FORMATS.get(checkIndex(codes[file], FORMATS.size()));
     }
     return new Manifest(
         in.integer(),
         formats.length,
-        (BytesVector) readKeys(in),
+        readPaths(in),
         formats,
         in.longs(),
         in.longs(),
@@ -75,10 +75,7 @@ final class ManifestCodecs {
         readMap(in, () -> readStats(in)),
         in.flag()
             ? new Manifest.Deletes(
-                in.list(() -> in.list(in::integer)),
-                (BytesVector) readKeys(in),
-                in.longs(),
-                in.longs())
+                in.list(() -> in.list(in::integer)), readPaths(in), in.longs(), in.longs())
             : null);
   }
 
@@ -117,7 +114,13 @@ final class ManifestCodecs {
 
   private static <T> Map<Integer, T> readMap(EntryReader in, Supplier<T> value) {
     return in.list(() -> Map.entry(in.integer(), value.get())).stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        .collect(
+            Collectors.toMap(
+                Map.Entry::getKey,
+                Map.Entry::getValue,
+                (first, second) -> {
+                  throw new CorruptFileException("it has an id twice");
+                }));
   }
 
   private static void write(ColumnStats stats, EntryWriter out) {
@@ -161,13 +164,27 @@ final class ManifestCodecs {
     out.ints(nulls, nulls.length);
   }
 
+  private static int checkIndex(int index, int size) {
+    if (index < 0 || index >= size) {
+      throw new CorruptFileException("it has the index " + index + " among " + size);
+    }
+    return index;
+  }
+
+  private static BytesVector readPaths(EntryReader in) {
+    if (readKeys(in) instanceof BytesVector paths) {
+      return paths;
+    }
+    throw new CorruptFileException("its paths are numbers");
+  }
+
   private static FlatVector readKeys(EntryReader in) {
     FlatVector keys =
         in.flag()
             ? BytesVector.owning(in.bytes(), in.ints(), in.ints())
             : LongVector.owning(in.longs());
     for (int row : in.ints()) {
-      keys.setNull(Objects.checkIndex(row, keys.size()));
+      keys.setNull(checkIndex(row, keys.size()));
     }
     return keys;
   }

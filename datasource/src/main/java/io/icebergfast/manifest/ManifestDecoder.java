@@ -1,19 +1,18 @@
 package io.icebergfast.manifest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.ByteReader;
 import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
+import io.icebergfast.io.UnsupportedFileException;
 import io.icebergfast.parquet.LittleEndian;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.Keys;
 import io.icebergfast.vector.LongVector;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -81,13 +80,12 @@ final class ManifestDecoder {
     this.nextRowId = ref.firstRowId();
   }
 
-  static Manifest decode(byte[] bytes, ManifestRef ref, TableTypes types, Limits limits)
-      throws IOException {
+  static Manifest decode(byte[] bytes, ManifestRef ref, TableTypes types, Limits limits) {
     AvroFile file = new AvroFile(bytes, limits);
     ManifestDecoder decoder;
     try {
       decoder = read(file, file.schema(file.mayPrefixFixed()), ref, types);
-    } catch (RuntimeException notPrefixed) {
+    } catch (CorruptFileException | UnsupportedFileException notPrefixed) {
       // Nothing records which release wrote the file. A damaged one fails again.
       decoder = read(file, file.schema(false), ref, types);
     }
@@ -103,7 +101,7 @@ final class ManifestDecoder {
   }
 
   private static ManifestDecoder read(
-      AvroFile file, AvroType schema, ManifestRef ref, TableTypes types) throws IOException {
+      AvroFile file, AvroType schema, ManifestRef ref, TableTypes types) {
     ManifestDecoder decoder = new ManifestDecoder(ref, types, file.recordCount());
     file.forEach(in -> decoder.readEntry(schema, in));
     return decoder;
@@ -174,18 +172,26 @@ final class ManifestDecoder {
       }
     }
     for (FlatVector values : partitions) {
-      values.appendCopies(null, entry + 1 - values.size());
+      endEntry(values);
     }
     if (ref.deletes()) {
       if (content == EQUALITY_DELETES && keyIds.isEmpty()) {
         throw new CorruptFileException("an equality delete file names no key column");
       }
-      referencedFiles.appendCopies(null, entry + 1 - referencedFiles.size());
+      endEntry(referencedFiles);
       equalityIds.add(content == EQUALITY_DELETES ? keyIds : List.of());
     } else if (nextRowId >= 0 && firstRowIds[entry] < 0) {
       firstRowIds[entry] = nextRowId;
       nextRowId += recordCounts[entry];
     }
+  }
+
+  /** Adds a null where the entry had no value. */
+  private void endEntry(FlatVector values) {
+    if (values.size() > entry + 1) {
+      throw new CorruptFileException("an entry has a field twice");
+    }
+    values.appendCopies(null, entry + 1 - values.size());
   }
 
   private static void appendBytes(BytesVector into, AvroType type, ByteReader in) {
@@ -197,16 +203,26 @@ final class ManifestDecoder {
     int length = type.length(in);
     int start = in.skip(length);
     boolean parquet = length == "parquet".length() && (in.array()[start] | 0x20) == 'p';
-    return parquet
-        ? FileFormat.PARQUET
-        : FileFormat.fromString(new String(in.array(), start, length, UTF_8));
+    if (parquet) {
+      return FileFormat.PARQUET;
+    }
+    String name = new String(in.array(), start, length, UTF_8);
+    try {
+      return FileFormat.fromString(name);
+    } catch (IllegalArgumentException e) {
+      throw new UnsupportedFileException("it lists a file of the format " + name, e);
+    }
   }
 
   private List<Integer> readKeyIds(AvroType type, ByteReader in) {
+    if (!(type.read(in) instanceof List<?> stored)
+        || !stored.stream().allMatch(Long.class::isInstance)) {
+      throw new CorruptFileException("the key columns of an entry are not a list of ids");
+    }
     List<Integer> ids =
-        ((List<?>) requireNonNull(type.read(in)))
-            .stream().map(id -> ((Long) id).intValue()).sorted().distinct().toList();
-    return entry > 0 && ids.equals(equalityIds.get(entry - 1)) ? equalityIds.get(entry - 1) : ids;
+        stored.stream().map(id -> ((Long) id).intValue()).sorted().distinct().toList();
+    List<Integer> previous = equalityIds.isEmpty() ? ids : equalityIds.get(equalityIds.size() - 1);
+    return ids.equals(previous) ? previous : ids;
   }
 
   private void readPartition(AvroType tuple, ByteReader in) {
@@ -253,6 +269,9 @@ final class ManifestDecoder {
       Keys.widen(in.array(), in.skip(length), length, wideKey);
       into.appendBytes(wideKey, 0, wideKey.length);
     } else if (type.typeId() == Type.TypeID.UUID && value.kind() == AvroType.Kind.FIXED) {
+      if (value.size() != 2 * Long.BYTES) {
+        throw new CorruptFileException("a UUID has " + value.size() + " bytes");
+      }
       byte[] text = new byte[Keys.UUID_TEXT_BYTES];
       Keys.spellUuid(in.array(), in.skip(value.size()), text);
       into.append(text);

@@ -1,7 +1,6 @@
 package io.icebergfast.manifest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.cache.Weighted;
 import io.icebergfast.config.Limits;
@@ -9,7 +8,6 @@ import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.Verdict;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -31,21 +29,22 @@ public record ManifestList(List<ManifestRef> manifests, Map<Integer, List<Bounds
 
   /** Decodes the list of a snapshot that has this summary. */
   static ManifestList decode(
-      byte[] bytes, @Nullable Map<String, String> summary, TableTypes types, Limits limits)
-      throws IOException {
+      byte[] bytes, @Nullable Map<String, String> summary, TableTypes types, Limits limits) {
     AvroFile file = new AvroFile(bytes, limits);
     List<ManifestRef> manifests = new ArrayList<>();
     Map<Integer, List<List<?>>> summariesBySpec = new HashMap<>();
     AvroType schema = file.schema(false);
     file.forEach(
         in -> {
-          Map<?, ?> entry = (Map<?, ?>) requireNonNull(schema.read(in));
+          if (!(schema.read(in) instanceof Map<?, ?> entry)
+              || !(entry.get(ManifestFile.PATH.fieldId()) instanceof byte[] path)) {
+            throw new CorruptFileException("an entry names no manifest");
+          }
           long added = number(entry, ManifestFile.ADDED_FILES_COUNT, -1);
           long existing = number(entry, ManifestFile.EXISTING_FILES_COUNT, -1);
           ManifestRef manifest =
               new ManifestRef(
-                  new String(
-                      (byte[]) requireNonNull(entry.get(ManifestFile.PATH.fieldId())), UTF_8),
+                  new String(path, UTF_8),
                   number(entry, ManifestFile.LENGTH, -1),
                   (int) number(entry, ManifestFile.SPEC_ID, 0),
                   number(entry, ManifestFile.MANIFEST_CONTENT, 0) != 0,

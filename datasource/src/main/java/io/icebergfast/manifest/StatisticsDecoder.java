@@ -1,6 +1,7 @@
 package io.icebergfast.manifest;
 
 import io.icebergfast.io.ByteReader;
+import io.icebergfast.io.CorruptFileException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -61,6 +62,8 @@ final class StatisticsDecoder {
       AvroType[] pair = array.parts()[0].next(in).parts();
       if (pair.length == 0) {
         continue;
+      } else if (pair.length == 1) {
+        throw new CorruptFileException("a statistic has a column and no value");
       }
       ColumnStatsBuilder column =
           pair[0].next(in).kind() == AvroType.Kind.NULL ? null : column((int) in.zigzagVarint());

@@ -2,6 +2,7 @@ package io.icebergfast.manifest;
 
 import static java.util.Objects.requireNonNull;
 
+import io.icebergfast.io.CorruptFileException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -64,7 +65,7 @@ public final class TableTypes {
         id -> {
           PartitionSpec spec = metadata.spec(id);
           if (spec == null) {
-            throw new IllegalStateException(
+            throw new CorruptFileException(
                 "it names partition spec " + id + ", which the table does not have");
           }
           return PartitionLayout.of(spec, this);

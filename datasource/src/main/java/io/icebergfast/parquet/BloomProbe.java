@@ -67,7 +67,7 @@ public record BloomProbe(long[] hashes) {
       }
       case SHORT_DECIMAL, WIDE_DECIMAL -> {
         BigInteger unscaled = Keys.toDecimal((Types.DecimalType) type, key).unscaledValue();
-        yield width < 0
+        yield width < 0 || width > Keys.WIDE_DECIMAL_BYTES
             ? null
             : ValueDecoder.storesBytes(column)
                 ? bigEndian(unscaled, width)

@@ -1,6 +1,8 @@
 package io.icebergfast.parquet;
 
 import com.github.luben.zstd.ZstdDecompressCtx;
+import com.github.luben.zstd.ZstdException;
+import io.airlift.compress.MalformedInputException;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.CorruptFileException;
@@ -29,31 +31,38 @@ public final class Decompressor implements AutoCloseable {
     this.limits = limits;
   }
 
-  void decompress(CompressionCodec codec, Slice in, byte[] out, int length) throws IOException {
-    int written =
-        switch (codec) {
-          case ZSTD ->
-              zstd().decompressByteArray(out, 0, length, in.array(), in.start(), in.length());
-          case SNAPPY -> {
-            // The native call writes as much as the input says, without a check.
-            int declared = Snappy.uncompressedLength(in.array(), in.start(), in.length());
-            yield declared == length
-                ? Snappy.uncompress(in.array(), in.start(), in.length(), out, 0)
-                : declared;
-          }
-          case GZIP -> {
-            try (InputStream gzip = new GZIPInputStream(in.stream(), 64 << 10)) {
-              yield gzip.readNBytes(out, 0, length);
-            }
-          }
-          case LZ4_RAW -> rawLz4(in, out, 0, length);
-          case LZ4 -> hadoopLz4(in, out, length);
-          default -> throughHadoop(codec, in, out, length);
-        };
+  void decompress(CompressionCodec codec, Slice in, byte[] out, int length) {
+    int written;
+    try {
+      written = run(codec, in, out, length);
+    } catch (IOException | ZstdException | MalformedInputException e) {
+      throw new CorruptFileException("a page cannot be decompressed with " + codec, e);
+    }
     if (written != length) {
       throw new CorruptFileException(
           "a page of %,d bytes decompresses to %,d".formatted(length, written));
     }
+  }
+
+  private int run(CompressionCodec codec, Slice in, byte[] out, int length) throws IOException {
+    return switch (codec) {
+      case ZSTD -> zstd().decompressByteArray(out, 0, length, in.array(), in.start(), in.length());
+      case SNAPPY -> {
+        // The native call writes as much as the input says, without a check.
+        int declared = Snappy.uncompressedLength(in.array(), in.start(), in.length());
+        yield declared == length
+            ? Snappy.uncompress(in.array(), in.start(), in.length(), out, 0)
+            : declared;
+      }
+      case GZIP -> {
+        try (InputStream gzip = new GZIPInputStream(in.stream(), 64 << 10)) {
+          yield gzip.readNBytes(out, 0, length);
+        }
+      }
+      case LZ4_RAW -> rawLz4(in, out, 0, length);
+      case LZ4 -> hadoopLz4(in, out, length);
+      default -> throughHadoop(codec, in, out, length);
+    };
   }
 
   private ZstdDecompressCtx zstd() {
@@ -102,10 +111,14 @@ public final class Decompressor implements AutoCloseable {
       throw new UnsupportedFileException(
           "it is compressed with " + codec + ", whose codec is not on the class path", e);
     }
-    return decompressor
-        .decompress(BytesInput.from(in.array(), in.start(), in.length()), length)
-        .toInputStream()
-        .readNBytes(out, 0, length);
+    try {
+      return decompressor
+          .decompress(BytesInput.from(in.array(), in.start(), in.length()), length)
+          .toInputStream()
+          .readNBytes(out, 0, length);
+    } catch (RuntimeException e) {
+      throw new IOException(e);
+    }
   }
 
   @Override

@@ -6,7 +6,6 @@ import io.icebergfast.io.Block;
 import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
 import io.icebergfast.io.UnsupportedFileException;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -25,11 +24,18 @@ public record Footer(SchemaNode schema, List<RowGroup> rowGroups, Block indexes,
   private static final int SCHEMA_NODE_WEIGHT = 120;
 
   /** Parses the footer at the given offset, out of a block that holds the end of the file. */
-  static Footer parse(Slice bytes, long footerOffset, long tailOffset, byte[] tail, Limits limits)
-      throws IOException {
+  static Footer parse(Slice bytes, long footerOffset, long tailOffset, byte[] tail, Limits limits) {
     FileMetaData file = Thrift.read(bytes.stream(), new FileMetaData());
     if (file.isSetEncryption_algorithm()) {
       throw new UnsupportedFileException("it has encrypted columns");
+    }
+    SchemaNode schema = SchemaNode.parse(file.schema, limits);
+    long leaves = schema.leaves().count();
+    for (var group : file.row_groups) {
+      if ((group.num_rows > 0 && group.columns.size() != leaves)
+          || !group.columns.stream().allMatch(ColumnChunk::isSetMeta_data)) {
+        throw new CorruptFileException("a row group does not have the columns of its schema");
+      }
     }
     TreeSet<Long> landmarks = landmarks(file, footerOffset);
     List<RowGroup> rowGroups = new ArrayList<>();
@@ -40,7 +46,8 @@ public record Footer(SchemaNode schema, List<RowGroup> rowGroups, Block indexes,
       List<Chunk> chunks = new ArrayList<>();
       for (ColumnChunk column : group.columns) {
         boolean ordered =
-            file.isSetColumn_orders() && file.column_orders.get(chunks.size()).isSetTYPE_ORDER();
+            chunks.size() < file.getColumn_ordersSize()
+                && file.column_orders.get(chunks.size()).isSetTYPE_ORDER();
         Chunk chunk = Chunk.of(column, ordered, landmarks, footerOffset);
         chunks.add(chunk);
         weight += chunk.weight();
@@ -68,11 +75,7 @@ public record Footer(SchemaNode schema, List<RowGroup> rowGroups, Block indexes,
                 tail,
                 (int) (from - tailOffset),
                 (int) (Math.max(from, footerOffset) - tailOffset)));
-    return new Footer(
-        SchemaNode.parse(file.schema, limits),
-        List.copyOf(rowGroups),
-        indexes,
-        weight + indexes.length());
+    return new Footer(schema, List.copyOf(rowGroups), indexes, weight + indexes.length());
   }
 
   /** Older writers do not record a bloom filter's length, so it runs to whatever starts next. */

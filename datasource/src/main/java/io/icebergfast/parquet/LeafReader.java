@@ -127,12 +127,16 @@ public final class LeafReader implements RowFilter.Column {
     for (int from = 0, to; from < rows.count(); from = to) {
       pages.moveTo(numbers[from]);
       to = rows.indexOfAtLeast(pages.endRow(), from);
-      if (column.repetition() > 0) {
-        readRepeated(rows, from, to);
-      } else if (rows.isConsecutive(from, to)) {
-        readEntries(numbers[from] - pages.firstRow(), numbers[to - 1] + 1 - pages.firstRow());
-      } else {
-        readScattered(numbers, from, to);
+      try {
+        if (column.repetition() > 0) {
+          readRepeated(rows, from, to);
+        } else if (rows.isConsecutive(from, to)) {
+          readEntries(numbers[from] - pages.firstRow(), numbers[to - 1] + 1 - pages.firstRow());
+        } else {
+          readScattered(numbers, from, to);
+        }
+      } catch (IndexOutOfBoundsException e) {
+        throw pages.explain(e);
       }
     }
     lastRows = rows;
@@ -248,6 +252,14 @@ public final class LeafReader implements RowFilter.Column {
       RowFilter.Column.super.test(leaf, rows, matches);
       return;
     }
+    try {
+      testIds(leaf, page, rows, matches);
+    } catch (IndexOutOfBoundsException e) {
+      throw pages.explain(e);
+    }
+  }
+
+  private void testIds(Condition.Leaf leaf, Page page, Rows rows, boolean[] matches) {
     boolean[] ofId = dictionaryMatches(leaf);
     int[] numbers = rows.numbers();
     int[] ids = page.ids;
@@ -278,15 +290,19 @@ public final class LeafReader implements RowFilter.Column {
       return null;
     }
     int[] ids = indexes(rows.count());
-    for (int i = 0; i < rows.count(); i++) {
-      int entry = rows.numbers()[i] - pages.firstRow();
-      boolean present = page.allPresent || page.definitions[entry] == column.definition();
-      ids[i] =
-          present
-              ? Objects.checkIndex(
-                  page.ids[page.allPresent ? entry : page.valueIndexes[entry]],
-                  pages.dictionary().size())
-              : -1;
+    try {
+      for (int i = 0; i < rows.count(); i++) {
+        int entry = rows.numbers()[i] - pages.firstRow();
+        boolean present = page.allPresent || page.definitions[entry] == column.definition();
+        ids[i] =
+            present
+                ? Objects.checkIndex(
+                    page.ids[page.allPresent ? entry : page.valueIndexes[entry]],
+                    pages.dictionary().size())
+                : -1;
+      }
+    } catch (IndexOutOfBoundsException e) {
+      throw pages.explain(e);
     }
     return ids;
   }

@@ -9,7 +9,6 @@ import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.Keys;
 import io.icebergfast.vector.LongVector;
 import io.icebergfast.vector.Vector;
-import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import org.apache.iceberg.types.Type;
@@ -74,6 +73,9 @@ final class Page {
   }
 
   static int entryCount(PageHeader header) {
+    if (!header.isSetData_page_header() && !header.isSetData_page_header_v2()) {
+      throw new CorruptFileException("a page does not say how many values it has");
+    }
     return header.isSetData_page_header()
         ? header.data_page_header.num_values
         : header.data_page_header_v2.num_values;
@@ -81,8 +83,14 @@ final class Page {
 
   /** Decodes a dictionary page into a vector of exactly its size, so that a bad id throws. */
   FlatVector decodeDictionary(
-      PageHeader header, Slice body, CompressionCodec codec, SchemaNode column, TypeAdapter adapter)
-      throws IOException {
+      PageHeader header,
+      Slice body,
+      CompressionCodec codec,
+      SchemaNode column,
+      TypeAdapter adapter) {
+    if (!header.isSetDictionary_page_header() || header.dictionary_page_header.num_values < 0) {
+      throw new CorruptFileException("a dictionary does not say how many values it has");
+    }
     limits.checkPage(
         "a decoded dictionary", (long) Long.BYTES * header.dictionary_page_header.num_values);
     byte[] bytes =
@@ -110,8 +118,7 @@ final class Page {
       Slice body,
       CompressionCodec codec,
       SchemaNode column,
-      @Nullable TypeAdapter adapter)
-      throws IOException {
+      @Nullable TypeAdapter adapter) {
     entryCount = entryCount(header);
     // A few bytes of runs can stand for any number of entries.
     limits.checkPage("a decoded page", (long) Long.BYTES * entryCount);
@@ -179,9 +186,12 @@ final class Page {
     return keys;
   }
 
-  private Slice decompress(CompressionCodec codec, Slice body, int length) throws IOException {
+  private Slice decompress(CompressionCodec codec, Slice body, int length) {
     if (codec == CompressionCodec.UNCOMPRESSED || length == 0) {
       return body;
+    }
+    if (length < 0) {
+      throw new CorruptFileException("a page is smaller than its levels");
     }
     limits.checkPage("a page", length);
     if (buffer.length < length) {

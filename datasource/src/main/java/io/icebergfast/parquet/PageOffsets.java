@@ -1,7 +1,6 @@
 package io.icebergfast.parquet;
 
 import io.icebergfast.io.Slice;
-import java.io.IOException;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -13,8 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A chunk's offset index: where each data page lies, and which rows it holds. */
 public record PageOffsets(long[] offsets, int[] sizes, int[] firstRows) {
   /** Returns null for an index that does not describe its chunk, as some old writers left. */
-  public static @Nullable PageOffsets parse(Slice bytes, Chunk chunk, int rowCount)
-      throws IOException {
+  public static @Nullable PageOffsets parse(Slice bytes, Chunk chunk, int rowCount) {
     List<PageLocation> pages = Thrift.read(bytes.stream(), new OffsetIndex()).page_locations;
     PageOffsets index =
         new PageOffsets(new long[pages.size()], new int[pages.size()], new int[pages.size() + 1]);

@@ -8,9 +8,8 @@ import io.icebergfast.io.RangeBuffer;
 import io.icebergfast.io.Slice;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -183,8 +182,11 @@ public final class PageReader {
     entriesSeen += Page.entryCount(next);
     pagesSeen++;
     firstRow = endRow;
-    endRow =
-        Math.addExact(firstRow, column.repetition() == 0 ? Page.entryCount(next) : page().rowCount);
+    endRow += column.repetition() == 0 ? Page.entryCount(next) : page().rowCount;
+    if (endRow < 0) {
+      throw new CorruptFileException(
+          "column " + column.name() + " has more rows than its row group");
+    }
   }
 
   /** The current page, decoded. */
@@ -194,11 +196,7 @@ public final class PageReader {
       PageHeader current = header == null ? readHeader() : header;
       decodedPages.add(cursor.position());
       checkEntries(current);
-      try {
-        page.decode(current, readBody(current), chunk.codec(), column, adapter);
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
+      page.decode(current, readBody(current), chunk.codec(), column, adapter);
       boolean repeated = column.repetition() > 0;
       if (offsets != null
           && (repeated
@@ -210,6 +208,24 @@ public final class PageReader {
       decoded = true;
     }
     return page;
+  }
+
+  /**
+   * Blames the file for an index out of bounds if the current page has an id that its dictionary
+   * lacks. The JVM checks each lookup anyway, so sound pages need no pass of their own over the
+   * ids.
+   */
+  RuntimeException explain(IndexOutOfBoundsException failure) {
+    int size = dictionary == null ? 0 : dictionary.size();
+    boolean hasBadId =
+        decoded
+            && dictionary != null
+            && page.dictionaryEncoded
+            && Arrays.stream(page.ids, 0, page.valueCount).anyMatch(id -> id < 0 || id >= size);
+    return hasBadId
+        ? new CorruptFileException(
+            "column " + column.name() + " has an id that its dictionary lacks", failure)
+        : failure;
   }
 
   /** The chunk's dictionary, as keys. */
@@ -228,34 +244,29 @@ public final class PageReader {
   }
 
   private FlatVector readDictionary(PageHeader dictionaryHeader, TypeAdapter toKeys) {
-    try {
-      FlatVector keys =
-          page.decodeDictionary(
-              dictionaryHeader, readBody(dictionaryHeader), chunk.codec(), column, toKeys);
-      // With fewer repeats, making each string once saves less than finding it again costs.
-      if (keys instanceof BytesVector strings
-          && keys.size() <= Math.min(MOST_SHARED_STRINGS, chunk.valueCount() / 16)) {
-        strings.shareStrings();
-      }
-      dataStart = cursor.position();
-      return keys;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    FlatVector keys =
+        page.decodeDictionary(
+            dictionaryHeader, readBody(dictionaryHeader), chunk.codec(), column, toKeys);
+    // With fewer repeats, making each string once saves less than finding it again costs.
+    if (keys instanceof BytesVector strings
+        && keys.size() <= Math.min(MOST_SHARED_STRINGS, chunk.valueCount() / 16)) {
+      strings.shareStrings();
     }
+    dataStart = cursor.position();
+    return keys;
   }
 
   private PageHeader readHeader() {
-    try {
-      PageHeader next = Thrift.read(cursor, new PageHeader());
-      page.limits.checkPage("a page", next.compressed_page_size);
-      page.limits.checkPage("a page", next.uncompressed_page_size);
-      if (next.uncompressed_page_size > Math.max(chunk.uncompressedSize(), HARMLESS_PAGE)) {
-        throw new CorruptFileException("a page is larger than its column");
-      }
-      return next;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    PageHeader next = Thrift.read(cursor, new PageHeader());
+    if (next.compressed_page_size < 0 || next.uncompressed_page_size < 0) {
+      throw new CorruptFileException("a page has a negative size");
     }
+    page.limits.checkPage("a page", next.compressed_page_size);
+    page.limits.checkPage("a page", next.uncompressed_page_size);
+    if (next.uncompressed_page_size > Math.max(chunk.uncompressedSize(), HARMLESS_PAGE)) {
+      throw new CorruptFileException("a page is larger than its column");
+    }
+    return next;
   }
 
   private void checkEntries(PageHeader of) {

@@ -5,7 +5,6 @@ import io.icebergfast.io.Slice;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -42,13 +41,13 @@ public final class ParquetBounds {
   }
 
   /** Returns null for an index that does not match the offset index. */
-  public @Nullable Bounds ofPages(Slice columnIndex, Chunk chunk, PageOffsets pages)
-      throws IOException {
+  public @Nullable Bounds ofPages(Slice columnIndex, Chunk chunk, PageOffsets pages) {
     ColumnIndex index = Thrift.read(columnIndex.stream(), new ColumnIndex());
     int size = pages.size();
     if (index.null_pages.size() != size
         || index.min_values.size() != size
-        || index.max_values.size() != size) {
+        || index.max_values.size() != size
+        || (index.isSetNull_counts() && index.null_counts.size() != size)) {
       return null;
     }
     byte[] flags = new byte[size];

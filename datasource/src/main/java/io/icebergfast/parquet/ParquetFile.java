@@ -11,7 +11,7 @@ import io.icebergfast.io.Range;
 import io.icebergfast.io.RemoteFile;
 import io.icebergfast.io.Slice;
 import io.icebergfast.io.UnreadableFileException;
-import java.io.IOException;
+import io.icebergfast.io.UnsupportedFileException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
@@ -26,6 +26,7 @@ public final class ParquetFile {
   // The footer's length and "PAR1".
   private static final int TRAILER = 8;
   private static final int MAGIC = 0x31524150;
+  private static final int ENCRYPTED_MAGIC = 0x45524150; // PARE
   private static final int LEAST_TAIL = 64 << 10;
   private static final int MOST_TAIL = 512 << 10;
   // Footer and page indexes are rarely more than a thousandth of a file.
@@ -98,6 +99,9 @@ public final class ParquetFile {
   private CompletableFuture<Footer> parseOrFetchMore(long offset, byte[] bytes) {
     int length = bytes.length < TRAILER ? 0 : LittleEndian.intAt(bytes, bytes.length - TRAILER);
     long start = file.length() - TRAILER - length;
+    if (length > 0 && LittleEndian.intAt(bytes, bytes.length - 4) == ENCRYPTED_MAGIC) {
+      throw new UnsupportedFileException("its footer is encrypted");
+    }
     if (length <= 0 || start < 0 || LittleEndian.intAt(bytes, bytes.length - 4) != MAGIC) {
       throw notParquet();
     }
@@ -121,14 +125,13 @@ public final class ParquetFile {
   private Footer parse(Slice bytes, long start, long tailOffset, byte[] tailBytes) {
     try {
       return Footer.parse(bytes, start, tailOffset, tailBytes, fetcher.limits());
-    } catch (IOException | RuntimeException e) {
+    } catch (RuntimeException e) {
       throw UnreadableFileException.whileDecoding(fetcher.table(), file.path(), e);
     }
   }
 
   private UnreadableFileException notParquet() {
-    return fetcher.explain(
-        file, new CorruptFileException("it does not end in an unencrypted Parquet footer"));
+    return fetcher.explain(file, new CorruptFileException("it does not end in a Parquet footer"));
   }
 
   /**
@@ -137,7 +140,12 @@ public final class ParquetFile {
   public Map<Range, CompletableFuture<Slice>> indexes(Collection<Range> ranges) {
     List<Range> sorted =
         ranges.stream().distinct().sorted(Comparator.comparingLong(Range::start)).toList();
-    sorted.forEach(range -> fetcher.limits().checkFooter("an index", range.length()));
+    for (Range range : sorted) {
+      if (range.length() > file.length() - range.start()) {
+        throw new CorruptFileException("an index lies outside the file");
+      }
+      fetcher.limits().checkFooter("an index", range.length());
+    }
     Map<Range, CompletableFuture<Slice>> slices = new HashMap<>();
     for (int from = 0, to; from < sorted.size(); from = to) {
       long start = sorted.get(from).start();

@@ -1,6 +1,7 @@
 package io.icebergfast.parquet;
 
 import io.icebergfast.config.Limits;
+import io.icebergfast.io.CorruptFileException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -8,6 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.Type;
 
 /**
  * A field of a file's schema.
@@ -21,7 +23,7 @@ public record SchemaNode(
 
   static SchemaNode parse(List<SchemaElement> elements, Limits limits) {
     Iterator<SchemaElement> remaining = elements.iterator();
-    SchemaElement root = remaining.next();
+    SchemaElement root = next(remaining);
     return new SchemaNode(
         root, children(root, remaining, 0, 0, new AtomicInteger(), 0, limits), 0, 0, -1);
   }
@@ -37,7 +39,7 @@ public record SchemaNode(
     limits.checkNesting(depth);
     List<SchemaNode> children = new ArrayList<>();
     for (int i = 0; i < parent.num_children; i++) {
-      SchemaElement child = remaining.next();
+      SchemaElement child = next(remaining);
       int defined = definition + (child.repetition_type == FieldRepetitionType.REQUIRED ? 0 : 1);
       int repeated = repetition + (child.repetition_type == FieldRepetitionType.REPEATED ? 1 : 0);
       int column = child.num_children == 0 && child.isSetType() ? columns.getAndIncrement() : -1;
@@ -50,6 +52,17 @@ public record SchemaNode(
               column));
     }
     return List.copyOf(children);
+  }
+
+  private static SchemaElement next(Iterator<SchemaElement> remaining) {
+    if (!remaining.hasNext()) {
+      throw new CorruptFileException("its schema ends too soon");
+    }
+    SchemaElement element = remaining.next();
+    if (element.type == Type.FIXED_LEN_BYTE_ARRAY && element.type_length < 0) {
+      throw new CorruptFileException("column " + element.name + " has a negative width");
+    }
+    return element;
   }
 
   public String name() {
@@ -67,6 +80,11 @@ public record SchemaNode(
 
   public boolean isLeaf() {
     return column >= 0;
+  }
+
+  /** Whether it has Parquet's null type, which holds only nulls whatever it is stored as. */
+  public boolean hasNullType() {
+    return isLeaf() && element.isSetLogicalType() && element.logicalType.isSetUNKNOWN();
   }
 
   public boolean isRepeated() {

@@ -13,13 +13,13 @@ import shaded.parquet.org.apache.thrift.transport.TIOStreamTransport;
 final class Thrift {
   private Thrift() {}
 
-  static <T extends TBase<?, ?>> T read(InputStream in, T into) throws IOException {
-    int most = in.available();
+  static <T extends TBase<?, ?>> T read(InputStream in, T into) {
     try {
+      int most = in.available();
       into.read(
           new InterningProtocol(new TCompactProtocol(new TIOStreamTransport(in), most, most)));
       return into;
-    } catch (TException | StackOverflowError e) {
+    } catch (IOException | TException | StackOverflowError e) {
       // Thrift skips unknown fields by recursion, and its only limit on that is the whole JVM's.
       throw new CorruptFileException(
           "a " + into.getClass().getSimpleName() + " cannot be parsed", e);

@@ -155,8 +155,12 @@ enum TypeAdapter {
       }
       default -> {
         long factor = this == MILLIS ? 1000 : Keys.MICROS_PER_DAY;
-        for (int i = 0; i < count; i++) {
-          values[i] = Math.multiplyExact(values[i], factor);
+        try {
+          for (int i = 0; i < count; i++) {
+            values[i] = Math.multiplyExact(values[i], factor);
+          }
+        } catch (ArithmeticException e) {
+          throw new UnsupportedFileException("a timestamp does not fit 64 bits of microseconds", e);
         }
       }
     }

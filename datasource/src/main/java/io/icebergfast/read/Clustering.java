@@ -15,7 +15,6 @@ import io.icebergfast.parquet.RowGroup;
 import io.icebergfast.plan.DataFile;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.vector.Keys;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -62,14 +61,14 @@ public final class Clustering {
       return areApart(ofGroups)
           || (first != null
               && arePagesApart(context, file, first, footer.rowGroups().get(0).rowCount()));
-    } catch (IOException | RuntimeException e) {
+    } catch (RuntimeException e) {
       // The scan will report a file that it cannot read, if it needs that file.
       return false;
     }
   }
 
   private static boolean arePagesApart(
-      ReadContext context, ParquetFile file, LeafReader column, int rows) throws IOException {
+      ReadContext context, ParquetFile file, LeafReader column, int rows) {
     Range bounds = column.chunk().columnIndex();
     Range offsets = column.chunk().offsetIndex();
     if (bounds == null || offsets == null) {

@@ -94,15 +94,19 @@ final class NestedReaders {
     int nonEmpty = repeated.definition();
     int slot = 0;
     int elements = 0;
-    for (int entry = 0, count = levels.count(); entry < count; entry++) {
-      int definition = definitions[entry];
-      if (repetitions[entry] < ownRepetition && definition >= scope.definition) {
-        if (definition < nonEmpty - 1) {
-          vector.setNull(slot);
+    try {
+      for (int entry = 0, count = levels.count(); entry < count; entry++) {
+        int definition = definitions[entry];
+        if (repetitions[entry] < ownRepetition && definition >= scope.definition) {
+          if (definition < nonEmpty - 1) {
+            vector.setNull(slot);
+          }
+          offsets[slot++] = elements;
         }
-        offsets[slot++] = elements;
+        elements += repetitions[entry] <= ownRepetition & definition >= nonEmpty ? 1 : 0;
       }
-      elements += repetitions[entry] <= ownRepetition & definition >= nonEmpty ? 1 : 0;
+    } catch (ArrayIndexOutOfBoundsException e) {
+      throw slot > slots ? disagreement() : e;
     }
     if (slot != slots) {
       throw disagreement();

@@ -76,6 +76,7 @@ final class ParquetColumns implements Columns {
     boolean stored =
         nodes.size() == depth(path) + 1
             && node.isLeaf()
+            && !node.hasNullType()
             && node.repetition() == 0
             && !isConstant(leaf);
     return stored ? leaf(leaf.fieldId(), node, leaf.type(), 0) : null;
@@ -89,8 +90,13 @@ final class ParquetColumns implements Columns {
       return new ParquetBounds(stored.column(), stored.type(), data.withoutNans())
           .ofChunk(stored.chunk());
     }
-    int found = nodesOf(path).size() - 1;
+    List<SchemaNode> nodes = nodesOf(path);
+    int found = nodes.size() - 1;
     FlatVector value = FlatVector.forKeysOf(leaf.type());
+    if (nodes.get(found).hasNullType() && !isConstant(leaf)) {
+      value.append(null);
+      return Bounds.ofConstants(value);
+    }
     value.append(constant(leaf));
     // A default within a struct holds only where that struct is not null.
     boolean varies =
@@ -180,7 +186,7 @@ final class ParquetColumns implements Columns {
       return repeated(field, inner, inner.children(), scope);
     } else if (type.isStructType() && !node.isLeaf() && !bareList) {
       return struct(node, field, scope);
-    } else if (type.typeId() == Type.TypeID.UNKNOWN) {
+    } else if (type.typeId() == Type.TypeID.UNKNOWN || (node.hasNullType() && !bareList)) {
       return new Built(ColumnReader.constant(type, null), null);
     } else if (type.isPrimitiveType() && node.isLeaf() && !bareList) {
       LeafReader leaf = leaf(field.fieldId(), node, type, scope.definition());

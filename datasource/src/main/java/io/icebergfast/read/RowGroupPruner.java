@@ -167,7 +167,7 @@ final class RowGroupPruner {
    * Gives the readers their offset indexes, and returns the rows of the pages that may match, or
    * null for all.
    */
-  @Nullable BitSet applyPageIndexes() throws IOException {
+  @Nullable BitSet applyPageIndexes() {
     for (LeafReader column : indexed) {
       Slice offsets = index(column.chunk().offsetIndex());
       column
@@ -188,7 +188,7 @@ final class RowGroupPruner {
     return condition.isTrue() ? null : rowsWith(condition, Verdict.SOME);
   }
 
-  private Ranking.@Nullable Pages boundsOfPages(@Nullable LeafReader column) throws IOException {
+  private Ranking.@Nullable Pages boundsOfPages(@Nullable LeafReader column) {
     PageOffsets pages = column == null ? null : column.pages().offsets();
     Slice index = column == null ? null : index(column.chunk().columnIndex());
     Bounds bounds =

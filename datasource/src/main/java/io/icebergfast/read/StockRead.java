@@ -2,6 +2,7 @@ package io.icebergfast.read;
 
 import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.FetchedFile;
+import io.icebergfast.io.UnsupportedFileException;
 import io.icebergfast.manifest.PartitionLayout;
 import io.icebergfast.plan.DataFile;
 import io.icebergfast.plan.FileSlice;
@@ -16,7 +17,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -50,7 +50,7 @@ final class StockRead implements Part, Columns {
   private final Schema schema;
   private final List<InternalRow> window = new ArrayList<>();
   private @Nullable CloseableIterable<InternalRow> file;
-  private Iterator<InternalRow> rows = Collections.emptyIterator();
+  private @Nullable Iterator<InternalRow> rows;
   private long rowsSeen;
 
   StockRead(ReadContext context, FileSlice slice, Deletes deletes, byte @Nullable [] contents) {
@@ -79,12 +79,8 @@ final class StockRead implements Part, Columns {
     if (file == null) {
       context.fetcher().await(deletes.loaded());
       file = open();
-      rows = file.iterator();
     }
-    window.clear();
-    while (window.size() < context.spec().batchSize() && rows.hasNext()) {
-      window.add(rows.next().copy());
-    }
+    fillWindow(file);
     rowsSeen += window.size();
     if (window.isEmpty()) {
       // Avro takes some damage for the end of the file.
@@ -122,6 +118,22 @@ final class StockRead implements Part, Columns {
                 id -> tested(context.spec().filterColumn(id))),
             true);
     return batch == null ? new ColumnarBatch(new ColumnVector[0], 0) : batch;
+  }
+
+  private void fillWindow(Iterable<InternalRow> source) {
+    int size = context.spec().batchSize();
+    window.clear();
+    try {
+      rows = rows == null ? source.iterator() : rows;
+      while (window.size() < size && rows.hasNext()) {
+        window.add(rows.next().copy());
+      }
+    } catch (UnsupportedOperationException e) {
+      throw new UnsupportedFileException("Iceberg's reader does not support it (" + e + ")", e);
+    } catch (RuntimeException e) {
+      // These readers have no one type for bad input.
+      throw new CorruptFileException("Iceberg's reader fails with " + e, e);
+    }
   }
 
   private CloseableIterable<InternalRow> open() {

@@ -24,8 +24,8 @@ public final class DiskEntryFuzzer {
     ByteBuffer signed =
         ByteBuffer.allocate(body.length + Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
     Slice entry = Slice.of(signed.put(body).putLong(checksum.getValue()).array());
-    Weighted value = DiskEntry.decode(entry, "manifest", ManifestCodecs.MANIFEST);
-    value = value == null ? DiskEntry.decode(entry, "list", ManifestCodecs.LIST) : value;
+    Weighted value = DiskEntry.parse(entry, "manifest", ManifestCodecs.MANIFEST);
+    value = value == null ? DiskEntry.parse(entry, "list", ManifestCodecs.LIST) : value;
     return value != null && value.weight() > 0;
   }
 

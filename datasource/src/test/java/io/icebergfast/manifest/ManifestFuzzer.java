@@ -5,6 +5,7 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import io.icebergfast.Fuzzer;
 import io.icebergfast.cache.Weighted;
 import io.icebergfast.config.Limits;
+import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.testkit.Directories;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
@@ -53,15 +54,19 @@ public final class ManifestFuzzer {
     var unused = decode(input);
   }
 
-  /** Null for the exceptions that {@link ManifestStore} turns into our own error. */
+  /** Null for input that is refused. */
   public static @Nullable Weighted decode(byte[] input) {
+    if (input.length == 0) {
+      return null;
+    }
     try {
       byte[] file = Arrays.copyOfRange(input, 1, input.length);
       ManifestRef ref = new ManifestRef("m", 1 << 20, 0, input[0] == 2, 1, 1, 0, -1);
       return input[0] == 0
           ? ManifestList.decode(file, Map.of("total-data-files", "3"), TYPES, LIMITS)
           : ManifestDecoder.decode(file, ref, TYPES, LIMITS);
-    } catch (IOException | RuntimeException damaged) {
+    } catch (RuntimeException e) {
+      Fuzzer.rethrowIfInternal(UnreadableFileException.whileDecoding("t", "m", e));
       return null;
     }
   }

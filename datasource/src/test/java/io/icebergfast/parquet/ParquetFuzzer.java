@@ -80,8 +80,8 @@ public final class ParquetFuzzer {
           batch.rowIterator().forEachRemaining(row -> row.copy());
           rows += batch.numRows();
         }
-      } catch (UnreadableFileException expected) {
-        // The one failure that may come out.
+      } catch (UnreadableFileException e) {
+        Fuzzer.rethrowIfInternal(e);
       }
     }
     return rows;
