@@ -65,12 +65,13 @@ final class DeleteIndex {
     FileFormat format = manifest.formats()[index];
     String target = keyIds.isEmpty() ? onlyTarget(manifest, details, index) : null;
     if (format == FileFormat.PUFFIN) {
+      long size = details.contentSizes()[index];
+      if (size != (int) size) {
+        throw invalid(file.path(), "its deletion vector is said to have " + size + " bytes");
+      }
       DeleteFile vector =
           new DeleteFile.DeletionVector(
-              file,
-              details.contentOffsets()[index],
-              Math.toIntExact(details.contentSizes()[index]),
-              manifest.recordCounts()[index]);
+              file, details.contentOffsets()[index], (int) size, manifest.recordCounts()[index]);
       if (target == null) {
         throw invalid(file.path(), "its deletion vector names no data file");
       }

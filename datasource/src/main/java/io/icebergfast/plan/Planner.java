@@ -4,6 +4,7 @@ import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.catalog.PinnedTable;
 import io.icebergfast.config.CacheKind;
 import io.icebergfast.io.Fetcher;
+import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.manifest.Manifest;
 import io.icebergfast.manifest.ManifestList;
 import io.icebergfast.manifest.ManifestRef;
@@ -116,9 +117,12 @@ public final class Planner {
         }
         Manifest manifest = fetcher.await(loads.remove());
         counters.increment(Metric.MANIFESTS_READ);
-        goOn =
-            visitor.visit(
-                visited.next(), manifest, judge.files(manifest, increment != null), deletes);
+        ManifestRef ref = visited.next();
+        try {
+          goOn = visitor.visit(ref, manifest, judge.files(manifest, increment != null), deletes);
+        } catch (RuntimeException e) {
+          throw UnreadableFileException.whileDecoding(table.name(), ref.path(), e);
+        }
       }
       counters.add(Metric.MANIFESTS_SKIPPED_BY_LIMIT, waiting.size() + loads.size());
       judge.finish();

@@ -93,6 +93,24 @@ class OddManifestsTest {
   }
 
   @Test
+  void dataFilesMayHaveAnEmptyListOfKeyColumns() throws IOException {
+    Types.StructType fileType =
+        Types.StructType.of(DataFile.FILE_PATH, DataFile.FILE_FORMAT, DataFile.EQUALITY_IDS);
+    Schema entryType =
+        new Schema(
+            required(0, "status", Types.IntegerType.get()), required(2, "data_file", fileType));
+    InMemoryOutputFile output = new InMemoryOutputFile();
+    try (FileAppender<GenericRecord> writer =
+        Avro.write(output).schema(entryType).createWriterFunc(DataWriter::create).build()) {
+      for (String path : List.of("a", "b")) {
+        writer.add(record(entryType.asStruct(), 1, record(fileType, path, "PARQUET", List.of())));
+      }
+    }
+
+    assertThat(decode(PartitionSpec.unpartitioned(), output).size()).isEqualTo(2);
+  }
+
+  @Test
   void aFileWithoutARecordCountMayHoldNulls() throws IOException {
     Metrics withoutNulls = new Metrics(5L, null, Map.of(2, 5L), Map.of(2, 0L), null);
     DataFile imported = file(BY_CODE, 0, null).withRecordCount(1).build();

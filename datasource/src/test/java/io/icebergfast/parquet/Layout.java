@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
@@ -41,6 +42,7 @@ import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.io.api.RecordConsumer;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.jspecify.annotations.Nullable;
 
 /** Ways in which writers lay the same rows out, each with encodings that its files must show. */
 enum Layout {
@@ -116,6 +118,17 @@ enum Layout {
       List<Group> rows,
       AppendFiles append)
       throws IOException {
+    return write(path, codec, schema, rows, null, append);
+  }
+
+  Set<Encoding> write(
+      Path path,
+      CompressionCodecName codec,
+      MessageType schema,
+      List<Group> rows,
+      @Nullable Consumer<FileMetaData> footerChange,
+      AppendFiles append)
+      throws IOException {
     ParquetProperties properties = properties();
     CodecFactory codecs = new CodecFactory(new Configuration(false), 1 << 16);
     ParquetFileWriter file =
@@ -146,7 +159,10 @@ enum Layout {
     file.end(Map.of("padding", "x".repeat(this == LARGE_FOOTER ? 100_000 : 0)));
     codecs.release();
     if (this == NO_STATISTICS_OR_INDEXES) {
-      stripFooter(path);
+      changeFooter(path, Layout::strip);
+    }
+    if (footerChange != null) {
+      changeFooter(path, footerChange);
     }
     append.appendFile(
         DataFiles.builder(PartitionSpec.unpartitioned())
@@ -160,11 +176,7 @@ enum Layout {
         .collect(Collectors.toSet());
   }
 
-  private static void stripFooter(Path path) throws IOException {
-    byte[] bytes = Files.readAllBytes(path);
-    int length = LittleEndian.intAt(bytes, bytes.length - 8);
-    int start = bytes.length - 8 - length;
-    FileMetaData footer = Util.readFileMetaData(new ByteArrayInputStream(bytes, start, length));
+  private static void strip(FileMetaData footer) {
     footer.unsetColumn_orders();
     for (var group : footer.row_groups) {
       for (var column : group.columns) {
@@ -175,6 +187,14 @@ enum Layout {
         column.meta_data.unsetEncoding_stats();
       }
     }
+  }
+
+  private static void changeFooter(Path path, Consumer<FileMetaData> change) throws IOException {
+    byte[] bytes = Files.readAllBytes(path);
+    int length = LittleEndian.intAt(bytes, bytes.length - 8);
+    int start = bytes.length - 8 - length;
+    FileMetaData footer = Util.readFileMetaData(new ByteArrayInputStream(bytes, start, length));
+    change.accept(footer);
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     out.write(bytes, 0, start);
     Util.writeFileMetaData(footer, out);
