@@ -1,6 +1,7 @@
 package io.icebergfast.catalog;
 
 import java.util.Arrays;
+import org.apache.iceberg.BaseMetadataTable;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
@@ -28,17 +29,41 @@ public record ReadVersion(
 
   /** Whether this is a table of rows, and not one of stock's views of its metadata. */
   public static boolean holdsRows(SparkTable stock) {
-    return stock.table() instanceof BaseTable;
+    return !(stock.table() instanceof BaseMetadataTable);
+  }
+
+  /** A subclass may keep its version, or rules on who sees what, where we do not look. */
+  static boolean isOfKnownClass(SparkTable stock) {
+    return stock.getClass() == SparkTable.class && stock.table() instanceof BaseTable;
+  }
+
+  /** A read whose version only the table itself knows. */
+  static ReadVersion unknown(SparkTable stock, String obstacle) {
+    return new ReadVersion(stock, new Schema(), null, false, obstacle);
+  }
+
+  static ReadVersion ofUnknownClass(SparkTable stock) {
+    return unknown(
+        stock, unknownClass(stock.getClass() == SparkTable.class ? stock.table() : stock));
+  }
+
+  private static String unknownClass(Object table) {
+    return "the catalog returns a table of the unknown class " + table.getClass().getName();
   }
 
   /** What keeps every read of a table off the fast path, else {@code otherwise}. */
   static @Nullable String obstacleIn(SparkTable stock, @Nullable String otherwise) {
+    if (!isOfKnownClass(stock)) {
+      return ofUnknownClass(stock).obstacle();
+    }
     BaseTable table = (BaseTable) stock.table();
     TableMetadata metadata = table.operations().current();
     if (metadata.formatVersion() > NEWEST_FORMAT) {
       return "the table has format version " + metadata.formatVersion();
     } else if (!PLANS_HERE.isNoop() && !PLANS_HERE.<Boolean>invoke(table)) {
       return "the catalog plans this table's scans on its server";
+    } else if (table.getClass() != BaseTable.class) {
+      return unknownClass(table);
     } else if (metadata.properties().containsKey(TableProperties.ENCRYPTION_TABLE_KEY)
         || !(table.encryption() instanceof PlaintextEncryptionManager)) {
       return "the table is encrypted";

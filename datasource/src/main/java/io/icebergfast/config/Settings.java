@@ -1,14 +1,20 @@
 package io.icebergfast.config;
 
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.text.similarity.LevenshteinDistance;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The settings of one read. Values travel as text, so that a share of the heap means each
@@ -28,31 +34,80 @@ public record Settings(
       Pattern.compile("^(fast|spark\\.iceberg[-_.]?fast)\\.");
   // The format's name has a hyphen, and the prefix has none.
   private static final Pattern MISSPELT_PREFIX = Pattern.compile("(?i)spark\\.iceberg[-_.]fast\\.");
+  private static final Pattern SIMILAR_PREFIX =
+      Pattern.compile("(?i)(?:spark\\.)?(?:sql\\.)?(ice[\\w-]*(?:\\.fast)?)\\.(.+)");
+  private static final Logger LOG = LoggerFactory.getLogger(Settings.class);
+  private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 
-  /** Collects and checks the settings of all three scopes. */
+  /**
+   * The settings of a read, from all three scopes. A bad one fails it, unless it is switched off.
+   */
   public static Settings resolve(
       Map<String, String> sparkConf, String catalogName, Map<String, String> readOptions) {
-    Map<String, String> read = new HashMap<>();
-    readOptions.forEach(
-        (name, value) -> {
-          String key = normalize(name);
-          if (distance(key, nearest(key)) <= TYPO_DISTANCE
-              || OUR_READ_OPTION.matcher(key).matches()) {
-            read.put(check("", name, value), value);
-          }
-        });
-    for (String name : sparkConf.keySet()) {
-      Matcher prefix = MISSPELT_PREFIX.matcher(name);
-      if (prefix.lookingAt()) {
-        throw unknown(name, SESSION_PREFIX, normalize(name.substring(prefix.end())));
-      }
+    List<String> problems = new ArrayList<>();
+    Settings settings = collect(sparkConf, catalogName, readOptions, problems);
+    if (!problems.isEmpty() && settings.get(Options.ENABLED)) {
+      throw new IllegalArgumentException(problems.get(0));
     }
+    return settings;
+  }
 
+  /**
+   * The settings without the bad ones, for work that must go on whatever is set, such as a write.
+   */
+  public static Settings resolveLeniently(
+      Map<String, String> sparkConf, String catalogName, Map<String, String> readOptions) {
+    List<String> problems = new ArrayList<>();
+    Settings settings = collect(sparkConf, catalogName, readOptions, problems);
+    problems.forEach(Settings::warnOnce);
+    return settings;
+  }
+
+  private static Settings collect(
+      Map<String, String> sparkConf,
+      String catalogName,
+      Map<String, String> readOptions,
+      List<String> problems) {
+    Map<String, String> ours = new HashMap<>(readOptions);
+    ours.keySet().removeIf(name -> !isOurReadOption(normalize(name)));
     Settings settings =
         new Settings(
-            under(SESSION_PREFIX, sparkConf), under(catalogPrefix(catalogName), sparkConf), read);
-    new CacheLimits(settings, catalogName).check();
+            under(SESSION_PREFIX, sparkConf, problems),
+            under(catalogPrefix(catalogName), sparkConf, problems),
+            under("", ours, problems));
+    sparkConf.keySet().forEach(name -> checkPrefix(name, problems));
+    try {
+      new CacheLimits(settings, catalogName).check();
+    } catch (IllegalArgumentException e) {
+      problems.add(String.valueOf(e.getMessage()));
+    }
     return settings;
+  }
+
+  private static boolean isOurReadOption(String key) {
+    return distance(key, nearest(key)) <= TYPO_DISTANCE || OUR_READ_OPTION.matcher(key).matches();
+  }
+
+  private static void checkPrefix(String name, List<String> problems) {
+    Matcher similar = SIMILAR_PREFIX.matcher(name);
+    if (!similar.matches()
+        || normalize(name).startsWith(SESSION_PREFIX)
+        || distance(normalize(similar.group(1)), "icebergfast") > TYPO_DISTANCE) {
+      return;
+    }
+    String problem = unknown(name, SESSION_PREFIX, normalize(similar.group(2)));
+    if (MISSPELT_PREFIX.matcher(name).lookingAt()) {
+      problems.add(problem);
+    } else {
+      // It could be another library's.
+      warnOnce(problem);
+    }
+  }
+
+  private static void warnOnce(String problem) {
+    if (WARNED.add(problem)) {
+      LOG.warn("{}", problem);
+    }
   }
 
   static String catalogPrefix(String catalogName) {
@@ -75,17 +130,26 @@ public record Settings(
     return read.containsKey(key) || catalog.containsKey(key) || session.containsKey(key);
   }
 
-  private static Map<String, String> under(String prefix, Map<String, String> sparkConf) {
+  /** The good settings under a prefix, by their keys. */
+  private static Map<String, String> under(
+      String prefix, Map<String, String> given, List<String> problems) {
     Map<String, String> values = new HashMap<>();
-    sparkConf.forEach(
+    given.forEach(
         (name, value) -> {
-          if (name.regionMatches(true, 0, prefix, 0, prefix.length())) {
-            String rival = values.put(check(prefix, name.substring(prefix.length()), value), value);
+          if (!name.regionMatches(true, 0, prefix, 0, prefix.length())) {
+            return;
+          }
+          try {
+            String key = check(prefix, name.substring(prefix.length()), value);
+            String rival = values.put(key, value);
             if (rival != null && !rival.equalsIgnoreCase(value)) {
-              throw new IllegalArgumentException(
+              values.remove(key);
+              problems.add(
                   "Setting %s is given in two spellings, as '%s' and '%s'. Remove one."
                       .formatted(name, rival, value));
             }
+          } catch (IllegalArgumentException e) {
+            problems.add(String.valueOf(e.getMessage()));
           }
         });
     return values;
@@ -95,15 +159,15 @@ public record Settings(
     String key = normalize(name);
     Setting<?> setting = Options.byKey().get(key);
     if (setting == null) {
-      throw unknown(prefix + name, prefix, WIDER_SCOPE.matcher(key).replaceFirst(""));
+      throw new IllegalArgumentException(
+          unknown(prefix + name, prefix, WIDER_SCOPE.matcher(key).replaceFirst("")));
     }
     setting.parse(prefix + key, value);
     return key;
   }
 
-  private static IllegalArgumentException unknown(String written, String prefix, String key) {
-    return new IllegalArgumentException(
-        "Unknown setting %s. Did you mean %s%s?".formatted(written, prefix, nearest(key)));
+  private static String unknown(String written, String prefix, String key) {
+    return "Unknown setting %s. Did you mean %s%s?".formatted(written, prefix, nearest(key));
   }
 
   private static String normalize(String name) {

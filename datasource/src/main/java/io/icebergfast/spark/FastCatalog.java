@@ -64,10 +64,11 @@ public class FastCatalog extends SparkCatalog {
         new CatalogContext(
             name,
             stockOptions,
-            () -> Settings.resolve(JavaConverters.mapAsJavaMap(conf.getAllConfs()), name, Map.of()),
+            // Writes and DDL load tables too. A fast read refuses a bad setting itself.
+            () ->
+                Settings.resolveLeniently(
+                    JavaConverters.mapAsJavaMap(conf.getAllConfs()), name, Map.of()),
             clock);
-    // A bad limit is refused now, and not by the first query that fills the cache.
-    var unused = context.settings().get();
     Catalog catalog =
         RestLoader.isRest(stockOptions)
             ? RestLoader.connect(context, SparkUtil.hadoopConfCatalogOverrides(spark, name))

@@ -11,15 +11,18 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
-import java.util.regex.Pattern;
 import org.apache.hadoop.fs.UnsupportedFileSystemException;
+import org.apache.iceberg.common.DynClasses;
 import org.apache.iceberg.spark.PathIdentifier;
+import org.apache.iceberg.spark.Spark3Util;
+import org.apache.iceberg.spark.SparkSessionCatalog;
 import org.apache.iceberg.spark.source.IcebergSource;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchFunctionException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.FunctionCatalog;
 import org.apache.spark.sql.connector.catalog.Identifier;
@@ -42,8 +45,7 @@ public final class ProxyCatalog implements TableCatalog, FunctionCatalog {
   private static final String PREFIX = "iceberg_fast_";
   private static final String STOCK_DEFAULT = "default_iceberg";
   private static final String FOR_PATHS = "iceberg_fast";
-  private static final Pattern HIVE_CLASS = Pattern.compile("org.apache.(hadoop.hive|thrift).");
-  private static final Pattern ABOUT_VERSIONS = Pattern.compile("(?i)snapshot|branch");
+  private static final String HIVE_CLIENT = "org.apache.hadoop.hive.metastore.IMetaStoreClient";
 
   // The options that choose a version, and how a path spells each.
   private static final Map<String, String> SELECTORS =
@@ -118,8 +120,7 @@ public final class ProxyCatalog implements TableCatalog, FunctionCatalog {
     try {
       return question.apply(new IcebergSource(), new CaseInsensitiveStringMap(stripped));
     } catch (IllegalArgumentException | NoClassDefFoundError e) {
-      // Stock looks in a Hive metastore for a name that is in no Iceberg catalog.
-      if (!isLocation(path) && HIVE_CLASS.matcher(String.valueOf(e.getMessage())).find()) {
+      if (!isLocation(path) && needsMissingHive(path)) {
         throw new org.apache.iceberg.exceptions.NoSuchTableException(
             e,
             "Cannot read %s: it is in no configured Iceberg catalog, and Hive's jars are not there to ask a metastore. "
@@ -128,6 +129,22 @@ public final class ProxyCatalog implements TableCatalog, FunctionCatalog {
       }
       throw e;
     }
+  }
+
+  /** Stock looks in a Hive metastore for a name that is in no Iceberg catalog. */
+  private static boolean needsMissingHive(String name) {
+    SparkSession spark = SparkSession.active();
+    CatalogPlugin catalog = Spark3Util.catalogAndIdentifier("table name", spark, name).catalog();
+    return catalog.name().equals(CatalogManager.SESSION_CATALOG_NAME())
+        && !(catalog instanceof SparkSessionCatalog)
+        && spark.conf().get(CATALOGS + STOCK_DEFAULT + ".type", "").equals("hive")
+        && DynClasses.builder().impl(HIVE_CLIENT).orNull().build() == null;
+  }
+
+  private static boolean namesVersion(Identifier ident) {
+    return ident instanceof PathIdentifier path
+        ? path.location().contains("#")
+        : SELECTORS.values().stream().anyMatch(ident.name()::startsWith);
   }
 
   @Override
@@ -210,7 +227,7 @@ public final class ProxyCatalog implements TableCatalog, FunctionCatalog {
           e, "Cannot read %s: there is no such Iceberg table. %s", what, wayOut);
     } catch (IllegalArgumentException | org.apache.iceberg.exceptions.ValidationException e) {
       String wayOut =
-          ABOUT_VERSIONS.matcher(String.valueOf(e.getMessage())).find()
+          !version.isEmpty() || namesVersion(ident)
               ? " The table's snapshots and refs metadata tables list its versions."
               : "";
       throw new IllegalArgumentException(
@@ -225,7 +242,8 @@ public final class ProxyCatalog implements TableCatalog, FunctionCatalog {
       }
       throw e;
     }
-    if (!loaded.getClass().getName().startsWith("org.apache.iceberg.")) {
+    if (!(loaded instanceof SparkTable)
+        && !loaded.getClass().getName().startsWith("org.apache.iceberg.")) {
       throw new IllegalArgumentException(
           "Cannot read " + what + ": it is not an Iceberg table. Read it with spark.table.");
     }

@@ -30,6 +30,11 @@ public final class ScanHistory {
 
   private ScanHistory() {}
 
+  /** Notes that a scan is left to stock because it lies under a sample. */
+  public static void addSampled(SparkSession spark, String table) {
+    add(spark, ScanRecord.sampled(table));
+  }
+
   static synchronized void add(SparkSession spark, ScanRecord scan) {
     String queryId = spark.sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY());
     Deque<Entry> entries = BY_SESSION.computeIfAbsent(asker(spark), session -> new ArrayDeque<>());

@@ -42,6 +42,15 @@ public record ScanRecord(
       String topN,
       int rowTests) {}
 
+  /** A scan that is stock's because other splits would change a sample. That is no fallback. */
+  static ScanRecord sampled(String table) {
+    return new ScanRecord(table, null, null, null, new Counters(), Counters::new);
+  }
+
+  public boolean isSampled() {
+    return shape == null && fallback == null;
+  }
+
   public long get(Metric metric) {
     return (metric.side() == Metric.Side.DRIVER ? driver : tasks.get()).get(metric);
   }

@@ -36,6 +36,9 @@ public final class StockTables {
   /** What stock would read now under these options, which it checks. */
   public static ReadVersion versionToRead(
       SparkSession spark, SparkTable stock, CaseInsensitiveStringMap options) {
+    if (!ReadVersion.isOfKnownClass(stock)) {
+      return ReadVersion.ofUnknownClass(stock);
+    }
     // This refreshes a table that no catalog caches.
     var builder = stock.newScanBuilder(options);
     if (stock.branch() != null || VERSION_OPTIONS.stream().anyMatch(options::containsKey)) {
@@ -48,6 +51,9 @@ public final class StockTables {
   /** The same without a check or a call to the catalog, for any thread. */
   public static ReadVersion versionAsItIs(
       SparkSession spark, SparkTable stock, CaseInsensitiveStringMap options) {
+    if (!ReadVersion.isOfKnownClass(stock)) {
+      return ReadVersion.ofUnknownClass(stock);
+    }
     Table table = asItIs(stock);
     SparkReadConf conf = new SparkReadConf(spark, table, stock.branch(), options);
     Long chosen = stock.snapshotId() != null ? stock.snapshotId() : chosenBy(conf, table);

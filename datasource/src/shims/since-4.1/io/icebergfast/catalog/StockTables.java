@@ -14,7 +14,7 @@ public final class StockTables {
   static final boolean PINNED_AT_LOAD = true;
   // Only the table knows which schema it pinned: a column dropped and added again looks the same to
   // Spark.
-  private static final DynFields.UnboundField<Schema> SCHEMA =
+  private static final DynFields.UnboundField<Object> SCHEMA =
       DynFields.builder().hiddenImpl(SparkTable.class, "schema").defaultAlwaysNull().build();
   private static final DynFields.UnboundField<Object> TIME_TRAVEL =
       DynFields.builder().hiddenImpl(SparkTable.class, "timeTravel").defaultAlwaysNull().build();
@@ -31,15 +31,19 @@ public final class StockTables {
   /** The same without a check or a call to the catalog, for any thread. */
   public static ReadVersion versionAsItIs(
       SparkSession spark, SparkTable stock, CaseInsensitiveStringMap options) {
-    Schema schema = SCHEMA.get(stock);
+    if (!ReadVersion.isOfKnownClass(stock)) {
+      return ReadVersion.ofUnknownClass(stock);
+    }
+    if (TIME_TRAVEL.isAlwaysNull() || !(SCHEMA.get(stock) instanceof Schema schema)) {
+      return ReadVersion.unknown(
+          stock, "this Iceberg release does not say which version the read has");
+    }
     return new ReadVersion(
         stock,
-        schema == null ? stock.table().schema() : schema,
+        schema,
         stock.snapshotId(),
         TIME_TRAVEL.get(stock) != null,
-        ReadVersion.obstacleIn(
-            stock,
-            schema == null ? "this Iceberg release does not say which schema the read has" : null));
+        ReadVersion.obstacleIn(stock, null));
   }
 
   /** A table that no later commit moves, whoever scans it. */
@@ -55,7 +59,15 @@ public final class StockTables {
     String branch =
         SparkTableUtil.determineReadBranch(
             SparkSession.active(), stock, CaseInsensitiveStringMap.empty());
-    return Objects.equals(branch, stock.branch()) ? stock : stock.copyWithBranch(branch);
+    if (Objects.equals(branch, stock.branch())) {
+      return stock;
+    } else if (TIME_TRAVEL.isAlwaysNull() || !ReadVersion.isOfKnownClass(stock)) {
+      // A copy could lose the version that was asked for.
+      throw new UnsupportedOperationException(
+          "Cannot read branch %s of %s with the iceberg-fast format, which cannot tell this table's version. Read it with spark.table."
+              .formatted(branch, stock.name()));
+    }
+    return stock.copyWithBranch(branch);
   }
 
   /** Refuses the options for time travel that stock no longer takes. */

@@ -3,9 +3,15 @@ package io.icebergfast.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.StringWriter;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.logging.log4j.Level;
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.core.Appender;
+import org.apache.logging.log4j.core.Logger;
+import org.apache.logging.log4j.core.appender.WriterAppender;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -94,6 +100,46 @@ class SettingsTest {
   void aMisspeltReadOptionIsRefusedWithTheNearestName(String written, String meant) {
     assertThatThrownBy(() -> Settings.resolve(Map.of(), "lake", Map.of(written, "1")))
         .hasMessage("Unknown setting %s. Did you mean %s?", written, meant);
+  }
+
+  @Test
+  void aReadThatIsSwitchedOffIgnoresBadSettings() {
+    Map<String, String> conf =
+        Map.of(
+            "spark.icebergfast.enabled", "false",
+            "spark.icebergfast.falback", "error",
+            "spark.iceberg-fast.fallback", "error",
+            "spark.icebergfast.io.concurrency", "many");
+    assertThat(Settings.resolve(conf, "lake", Map.of("skip.all", "1")).get(Options.ENABLED))
+        .isFalse();
+    assertThatThrownBy(() -> Settings.resolve(conf, "lake", Map.of("enabled", "true")))
+        .isInstanceOf(IllegalArgumentException.class);
+  }
+
+  @Test
+  void aNearMissOfThePrefixIsWarnedOfOnce() {
+    Map<String, String> conf =
+        Map.of(
+            "spark.sql.icebergfast.enabled", "false",
+            "spark.icebregfast.fallback", "error",
+            "spark.sql.iceberg.vectorization.enabled", "true",
+            "spark.sql.catalog.iceberg.fast.enabled", "true");
+    StringWriter log = new StringWriter();
+    Appender appender = WriterAppender.newBuilder().setName("settings").setTarget(log).build();
+    appender.start();
+    Logger logger = (Logger) LogManager.getLogger(Settings.class);
+    logger.addAppender(appender);
+    logger.setLevel(Level.WARN);
+    try {
+      assertThat(Settings.resolve(conf, "lake", Map.of())).isEqualTo(Settings.DEFAULTS);
+      assertThat(Settings.resolve(conf, "lake", Map.of())).isEqualTo(Settings.DEFAULTS);
+    } finally {
+      logger.removeAppender(appender);
+    }
+    assertThat(log.toString().lines())
+        .containsExactlyInAnyOrder(
+            "Unknown setting spark.sql.icebergfast.enabled. Did you mean spark.icebergfast.enabled?",
+            "Unknown setting spark.icebregfast.fallback. Did you mean spark.icebergfast.fallback?");
   }
 
   @Test

@@ -3,12 +3,19 @@ package io.icebergfast.extensions;
 import io.icebergfast.extensions.catalyst.Plans;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.InputFileName;
+import org.apache.spark.sql.catalyst.expressions.RowFrame$;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.SpecifiedWindowFrame;
+import org.apache.spark.sql.catalyst.expressions.WindowExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Deduplicate;
@@ -19,6 +26,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Sample;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.plans.logical.Tail;
+import org.apache.spark.sql.catalyst.plans.logical.Window;
 import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.FloatType;
 import org.jspecify.annotations.Nullable;
@@ -48,18 +56,33 @@ final class AnswerShape {
 
   /** Whether a result holds floating-point arithmetic over many rows. */
   static boolean sumsFloats(LogicalPlan plan) {
+    return aggregatesFloats(plan, false);
+  }
+
+  /**
+   * Whether it holds the least or greatest of floats, among which SQL calls the two zeros equal.
+   */
+  static boolean picksFloats(LogicalPlan plan) {
+    return aggregatesFloats(plan, true);
+  }
+
+  private static boolean aggregatesFloats(LogicalPlan plan, boolean exactly) {
     return Plans.nodes(plan).stream()
         .flatMap(node -> Plans.expressions(node).stream())
         .anyMatch(
             expression ->
                 expression instanceof AggregateFunction
-                    && !EXACT.contains(expression.getClass().getSimpleName())
+                    && EXACT.contains(expression.getClass().getSimpleName()) == exactly
                     && (expression.dataType() instanceof DoubleType
                         || expression.dataType() instanceof FloatType));
   }
 
-  /** Why two correct runs may return other rows, or null. */
-  static @Nullable String whyNoSingleAnswer(LogicalPlan plan) {
+  /**
+   * Why two correct runs may return other rows, or null.
+   *
+   * @param hasTies whether different rows of a window's input have the same keys
+   */
+  static @Nullable String whyNoSingleAnswer(LogicalPlan plan, Predicate<Window> hasTies) {
     for (LogicalPlan node : Plans.nodes(plan)) {
       if ((node instanceof LocalLimit || node instanceof Offset || node instanceof Tail)
           && !isTotallyOrdered(node.children().head(), Plans.list(node.output()))) {
@@ -70,10 +93,19 @@ final class AnswerShape {
           && deduplicate.keys().size() < node.output().size()) {
         return "it keeps any one of several duplicates";
       }
-      for (Expression expression : Plans.expressions(node)) {
-        if (ORDER_DEPENDENT.contains(expression.getClass().getSimpleName())) {
-          return expression.prettyName() + "() can depend on the order in which rows arrive";
-        } else if (!expression.deterministic()
+      List<Expression> expressions = Plans.expressions(node);
+      Optional<Expression> ordered =
+          expressions.stream().filter(AnswerShape::dependsOnOrder).findFirst();
+      if (ordered.isPresent()) {
+        if (!(node instanceof Window window)) {
+          return ordered.get().prettyName() + "() can depend on the order in which rows arrive";
+        } else if (!covers(keysOf(window), Plans.list(window.child().output()))
+            && hasTies.test(window)) {
+          return "rows can tie in the order of a window";
+        }
+      }
+      for (Expression expression : expressions) {
+        if (!expression.deterministic()
             && !(expression instanceof InputFileName)
             && Plans.list(expression.children()).stream().allMatch(Expression::deterministic)) {
           return expression.prettyName() + "() is not deterministic";
@@ -81,6 +113,23 @@ final class AnswerShape {
       }
     }
     return null;
+  }
+
+  private static boolean dependsOnOrder(Expression expression) {
+    return ORDER_DEPENDENT.contains(expression.getClass().getSimpleName())
+        || (expression instanceof WindowExpression over
+            && over.windowFunction() instanceof AggregateExpression
+            && over.windowSpec().frameSpecification() instanceof SpecifiedWindowFrame frame
+            && frame.frameType() instanceof RowFrame$
+            && !frame.isUnbounded());
+  }
+
+  /** What a window partitions and orders by. */
+  static List<Expression> keysOf(Window window) {
+    return Stream.concat(
+            Plans.list(window.partitionSpec()).stream(),
+            Plans.list(window.orderSpec()).stream().map(SortOrder::child))
+        .toList();
   }
 
   /** Whether rows that tie in the order are certain to look the same. */

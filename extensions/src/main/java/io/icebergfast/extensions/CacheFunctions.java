@@ -45,7 +45,8 @@ final class CacheFunctions {
   }
 
   private static Settings settings(SparkSession spark, String catalog) {
-    return Settings.resolve(JavaConverters.mapAsJavaMap(spark.conf().getAll()), catalog, Map.of());
+    return Settings.resolveLeniently(
+        JavaConverters.mapAsJavaMap(spark.conf().getAll()), catalog, Map.of());
   }
 
   private static List<Row> figures(SparkSession spark) {

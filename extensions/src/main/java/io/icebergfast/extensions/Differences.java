@@ -69,7 +69,8 @@ record Differences(Side onlyFast, Side onlyStock, boolean rounded) {
         Tuple2<String, Long> other = unmatched.get(i);
         double[] others = RowText.numbers(other._1());
         if (Long.signum(other._2()) == -Long.signum(left)
-            && IntStream.range(0, numbers.length).allMatch(n -> areClose(numbers[n], others[n]))) {
+            && IntStream.range(0, numbers.length)
+                .allMatch(n -> differByRounding(numbers[n], others[n]))) {
           long paired = Long.signum(left) * Math.min(Math.abs(left), Math.abs(other._2()));
           unmatched.set(i, new Tuple2<>(other._1(), other._2() + paired));
           left -= paired;
@@ -78,6 +79,11 @@ record Differences(Side onlyFast, Side onlyStock, boolean rounded) {
       unmatched.add(new Tuple2<>(row._1(), left));
     }
     return unmatched.iterator();
+  }
+
+  /** No order of adding turns one zero into the other. */
+  private static boolean differByRounding(double left, double right) {
+    return left == 0 && right == 0 ? Double.compare(left, right) == 0 : areClose(left, right);
   }
 
   private static boolean areClose(double left, double right) {

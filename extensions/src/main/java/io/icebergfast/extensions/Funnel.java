@@ -69,9 +69,13 @@ final class Funnel {
         .text
         .append(shape == null ? "Stock Iceberg scan of " : "IcebergFastScan ")
         .append(scan.table())
-        .append(scan.snapshotId() == null ? ", no snapshot" : ", snapshot " + scan.snapshotId())
+        .append(
+            scan.snapshotId() != null
+                ? ", snapshot " + scan.snapshotId()
+                : shape == null ? "" : ", no snapshot")
         .append('\n');
     funnel.line("fallback", scan.fallback() == null ? "" : scan.fallback());
+    funnel.line("reason", scan.isSampled() ? MarkSampledScans.REASON : "");
     if (shape != null) {
       funnel.request(shape, unpushed);
       funnel.levels();

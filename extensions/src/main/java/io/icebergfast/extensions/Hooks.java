@@ -18,6 +18,7 @@ final class Hooks {
     if (TellVersionsApart.isNeeded()) {
       extensions.injectPlanNormalizationRule(spark -> new TellVersionsApart());
     }
+    extensions.injectPlanNormalizationRule(spark -> new MarkSampledScans());
     extensions.injectPreCBORule(SwapTables::new);
     extensions.injectPreCBORule(PrefetchManifests::new);
     extensions.injectPreCBORule(FindShortcuts::new);

@@ -68,8 +68,7 @@ final class RowText {
     } else if (type instanceof TimestampType || type instanceof TimestampNTZType) {
       return Instant.EPOCH.plus((long) value, ChronoUnit.MICROS).toString();
     } else if (value instanceof Double || value instanceof Float) {
-      // SQL calls the two zeros equal, so MIN or GROUP BY may return either.
-      return MARK + (((Number) value).doubleValue() == 0 ? "0.0" : value) + MARK;
+      return MARK + value + MARK;
     } else if (value instanceof UTF8String text) {
       return Arrays.equals(text.toString().getBytes(UTF_8), text.getBytes())
           ? "'"
@@ -86,6 +85,10 @@ final class RowText {
     return IntStream.range(0, array.numElements())
         .mapToObj(i -> of(array.isNullAt(i) ? null : array.get(i, type), type))
         .toList();
+  }
+
+  static String withUnsignedZeros(String row) {
+    return row.replace(MARK + "-0.0" + MARK, MARK + "0.0" + MARK);
   }
 
   static String withoutNumbers(String row) {

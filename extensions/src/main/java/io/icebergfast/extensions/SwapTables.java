@@ -6,6 +6,7 @@ import io.icebergfast.config.Settings;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.catalyst.Relations;
 import io.icebergfast.spark.FastTable;
+import io.icebergfast.spark.ScanHistory;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
@@ -24,9 +25,10 @@ import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Subquery;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import scala.collection.JavaConverters;
@@ -76,7 +78,9 @@ final class SwapTables extends Rule<LogicalPlan> {
       // rewrite will.
       return relation -> relation.table() instanceof SparkTable && hasFileColumn(relation);
     } else if (plan instanceof AppendData append
-        && append.table() instanceof DataSourceV2Relation target) {
+        && append.table() instanceof DataSourceV2Relation target
+        && target.table() instanceof SparkTable
+        && !target.output().isEmpty()) {
       // A MERGE that only inserts is an append of an anti join. Any other read of the same table
       // has attributes of its own.
       return relation -> target.outputSet().subsetOf(relation.outputSet());
@@ -114,38 +118,53 @@ final class SwapTables extends Rule<LogicalPlan> {
 
   private LogicalPlan swap(
       DataSourceV2Relation relation, FastTable.Claims claims, Versions versions) {
-    FastTable fast = null;
+    FastTable fast = fastTable(relation, claims);
+    if (fast == null) {
+      return relation;
+    }
+    // A bad setting must not fail a read that is left to stock.
+    Settings settings =
+        Settings.resolveLeniently(
+            JavaConverters.mapAsJavaMap(spark.sessionState().conf().getAllConfs()),
+            fast.catalog().name(),
+            relation.options());
+    boolean byFormat = relation.table() instanceof FastTable;
+    if (byFormat ? settings.get(Options.ENABLED) : isEnabled(spark, settings)) {
+      if (!MarkSampledScans.isMarked(relation)) {
+        return withTable(relation, versions.choose(fast, relation.options()));
+      }
+      ScanHistory.addSampled(spark, fast.name());
+    }
+    return byFormat ? withTable(relation, fast.stock()) : relation;
+  }
+
+  private static LogicalPlan withTable(DataSourceV2Relation relation, Table table) {
+    return Relations.copy(relation, table, relation.identifier(), relation.options());
+  }
+
+  /** Our table for a relation, or null if that is no read of an Iceberg table's rows. */
+  private static @Nullable FastTable fastTable(
+      DataSourceV2Relation relation, FastTable.Claims claims) {
     if (relation.table() instanceof FastTable byFormat) {
-      fast =
-          new FastTable(
-              byFormat.stock(),
-              byFormat.catalog(),
-              byFormat.identifier(),
-              claims,
-              byFormat.catalogNanos());
+      return new FastTable(
+          byFormat.stock(),
+          byFormat.catalog(),
+          byFormat.identifier(),
+          claims,
+          byFormat.catalogNanos());
     } else if (relation.table() instanceof SparkTable stock
         && ReadVersion.holdsRows(stock)
         && !relation.options().containsKey(STAGED_TASKS)
         && relation.catalog().isDefined()) {
       // A relation without a catalog is one that a procedure made.
-      CatalogPlugin catalog = relation.catalog().get();
-      fast =
-          isEnabled(spark, FastTable.settings(spark, catalog, relation.options()))
-              ? new FastTable(
-                  stock,
-                  catalog,
-                  relation.identifier().isDefined() ? relation.identifier().get() : null,
-                  claims,
-                  catalogNanos())
-              : null;
+      return new FastTable(
+          stock,
+          relation.catalog().get(),
+          relation.identifier().isDefined() ? relation.identifier().get() : null,
+          claims,
+          catalogNanos());
     }
-    return fast == null
-        ? relation
-        : Relations.copy(
-            relation,
-            versions.choose(fast, relation.options()),
-            relation.identifier(),
-            relation.options());
+    return null;
   }
 
   /**

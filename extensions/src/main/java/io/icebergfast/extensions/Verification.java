@@ -14,12 +14,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.optimizer.ComputeCurrentTime;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
+import org.apache.spark.sql.catalyst.plans.logical.Distinct;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Window;
+import org.apache.spark.sql.catalyst.plans.logical.WithCTE;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
@@ -27,6 +34,8 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import scala.Option;
 
 /**
@@ -34,6 +43,8 @@ import scala.Option;
  * cluster.
  */
 final class Verification {
+  private static final Logger LOG = LoggerFactory.getLogger(Verification.class);
+
   private record Run(JavaRDD<String> rows, long count, long nanos) implements AutoCloseable {
     String summary() {
       return String.format(
@@ -58,10 +69,10 @@ final class Verification {
     // Ours goes first, so that it is not the one to gain from a warm JVM.
     try (Run fast = ScanHistory.watch(spark, scans, () -> execute(spark, pinned, "iceberg-fast"))) {
       String head = "iceberg-fast   " + fast.summary() + "\nstock Iceberg  ";
+      LogicalPlan byStock = Plans.mapRelations(pinned, Verification::leaveToStock);
       Run stock;
       try {
-        stock =
-            execute(spark, Plans.mapRelations(pinned, Verification::leaveToStock), "stock Iceberg");
+        stock = execute(spark, byStock, "stock Iceberg");
       } catch (Exception e) {
         return head
             + "failed: "
@@ -71,13 +82,65 @@ final class Verification {
       try (stock) {
         Differences differences =
             Differences.between(fast.rows, stock.rows, AnswerShape.sumsFloats(pinned));
-        return head
-            + stock.summary()
-            + "\n"
-            + verdict(differences, AnswerShape.whyNoSingleAnswer(pinned))
-            + coverage(scans);
+        String doubt =
+            AnswerShape.whyNoSingleAnswer(byStock, window -> hasTies(spark, byStock, window));
+        if (doubt == null
+            && !differences.isEmpty()
+            && differOnlyInPickedZeros(pinned, fast, stock)) {
+          doubt = "min() and max() may return either of -0.0 and 0.0";
+        }
+        return head + stock.summary() + "\n" + verdict(differences, doubt) + coverage(scans);
       }
     }
+  }
+
+  private static boolean differOnlyInPickedZeros(LogicalPlan query, Run fast, Run stock) {
+    return AnswerShape.picksFloats(query)
+        && Differences.between(
+                fast.rows.map(RowText::withUnsignedZeros),
+                stock.rows.map(RowText::withUnsignedZeros),
+                AnswerShape.sumsFloats(query))
+            .isEmpty();
+  }
+
+  /** Only the rows can show that a window's keys are unique. */
+  private static boolean hasTies(SparkSession spark, LogicalPlan query, Window window) {
+    List<NamedExpression> keys =
+        AnswerShape.keysOf(window).stream()
+            .<NamedExpression>map(key -> Plans.alias(key, "key", NamedExpression.newExprId()))
+            .toList();
+    LogicalPlan input = new Project(Plans.seq(keys), window.child());
+    try {
+      long distinctKeys = keys.isEmpty() ? 1 : count(spark, query, new Distinct(input));
+      // Rows that are equal in every column can change places unseen.
+      return count(spark, query, input) > distinctKeys
+          && count(spark, query, new Distinct(window.child())) > distinctKeys;
+    } catch (Exception e) {
+      // The input of a window in a correlated subquery cannot run alone.
+      LOG.debug("Cannot look for ties in a window's order", e);
+      return true;
+    }
+  }
+
+  /** Counts the rows of a part of a query, which may refer to the query's CTEs. */
+  private static long count(SparkSession spark, LogicalPlan query, LogicalPlan part) {
+    Map<Long, CTERelationDef> ctes = ctesIn(query);
+    ctes.keySet().removeAll(ctesIn(part).keySet());
+    QueryExecution execution =
+        Plans.execution(
+            spark,
+            ctes.isEmpty() ? part : new WithCTE(part, Plans.seq(List.copyOf(ctes.values()))));
+    return Plans.run(execution, "EXPLAIN VERIFY: ties", () -> execution.toRdd().count());
+  }
+
+  private static Map<Long, CTERelationDef> ctesIn(LogicalPlan plan) {
+    Map<Long, CTERelationDef> ctes = new TreeMap<>();
+    for (LogicalPlan node : Plans.nodes(plan)) {
+      if (node instanceof CTERelationDef cte) {
+        ctes.put(cte.id(), cte);
+      }
+    }
+    return ctes;
   }
 
   /**
@@ -166,13 +229,14 @@ final class Verification {
       return "Note: no scan ran through iceberg-fast, so this says nothing about it.\n";
     }
     return scans.stream()
-        .filter(scan -> scan.fallback() != null)
+        .filter(scan -> scan.fallback() != null || scan.isSampled())
         .map(
             scan ->
                 "Note: "
                     + scan.table()
-                    + " fell back to stock Iceberg, because "
-                    + scan.fallback()
+                    + (scan.isSampled()
+                        ? " was left to stock Iceberg, because " + MarkSampledScans.REASON
+                        : " fell back to stock Iceberg, because " + scan.fallback())
                     + ".\n")
         .distinct()
         .collect(Collectors.joining());

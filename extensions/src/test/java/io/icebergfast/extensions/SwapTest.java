@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.icebergfast.spark.FastCatalog;
 import io.icebergfast.testkit.Releases;
 import java.util.List;
 import org.apache.iceberg.spark.SparkCatalog;
@@ -82,6 +83,38 @@ final class SwapTest {
                 "CALL c.system.rewrite_data_files(table => 'db.%s', strategy => 'sort', sort_order => 'name DESC')"
                     .formatted(copy)))
         .hasSize(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"append", "overwrite"})
+  void writeToNoopReadsFast(String mode) {
+    SparkSession spark = Shop.session();
+    assertThat(
+            Queries.scans(
+                spark, () -> spark.table("sales").write().format("noop").mode(mode).save()))
+        .singleElement()
+        .satisfies(scan -> assertThat(scan.describe()).startsWith(FAST));
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {SparkCatalog.class, FastCatalog.class})
+  void badSettingsFailOnlyFastReads(Class<?> catalog) {
+    SparkSession spark = Sessions.fresh();
+    spark.conf().set("spark.icebergfast.falback", "allow");
+    spark.conf().set("spark.icebergfast.catalog.max-retries", "many");
+    spark.conf().set("spark.sql.catalog.lake", catalog.getName());
+    spark.conf().set("spark.sql.catalog.lake.fast.cache.max-weight", "99%");
+    String table = "lake.swap.bad_settings_" + catalog.getSimpleName();
+    spark.sql("CREATE NAMESPACE IF NOT EXISTS lake.swap");
+    spark.sql("CREATE TABLE " + table + " (id INT) USING iceberg");
+    spark.sql("INSERT INTO " + table + " VALUES (1), (2)");
+    spark.sql("UPDATE " + table + " SET id = 3 WHERE id = 2");
+    assertThatThrownBy(() -> rows(spark.table(table))).hasMessageContaining("spark.icebergfast.");
+
+    assertThat(rows(spark.read().option("enabled", false).table(table))).containsExactly("1", "3");
+    spark.conf().set("spark.icebergfast.enabled", false);
+    assertThat(rows(spark.table(table))).containsExactly("1", "3");
+    assertThat(rows(spark.read().format("iceberg-fast").load(table))).containsExactly("1", "3");
   }
 
   @Test

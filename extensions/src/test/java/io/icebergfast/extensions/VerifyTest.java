@@ -78,6 +78,33 @@ final class VerifyTest {
   }
 
   @Test
+  void tellsTheTwoZerosApart() {
+    // Stock misses the NaN, and so gets the other zero.
+    String zero = "(0.5D - (SELECT count(k) FROM odd WHERE d > 100)) * 0D";
+    assertThat(verify("SELECT " + zero)).contains("DIFFERENT", "(-0.0)", "(0.0)");
+    assertThat(verify("SELECT (SELECT sum(price) FROM sales), " + zero)).contains("DIFFERENT");
+    assertThat(verify("SELECT min(z) FROM (SELECT " + zero + " z FROM days)"))
+        .contains("INCONCLUSIVE", "either of -0.0 and 0.0");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "price, row_number() OVER (PARTITION BY day ORDER BY id) | DIFFERENT",
+        "day, row_number() OVER (ORDER BY day) | DIFFERENT",
+        "id, lag(price) OVER (ORDER BY day) | INCONCLUSIVE",
+        "sum(id) OVER (ORDER BY day ROWS 1 PRECEDING) | INCONCLUSIVE"
+      })
+  void windowIsInDoubtOnlyIfRowsTieInItsOrder(String columns, String verdict) {
+    assertThat(
+            verify(
+                "WITH s AS (TABLE sales) SELECT %s, (SELECT count(k) FROM odd WHERE d > 100) FROM s"
+                    .formatted(columns)))
+        .contains("Verdict: " + verdict);
+  }
+
+  @Test
   void queryWithoutASingleAnswerIsNotCalledDifferent() {
     assertThat(verify("SELECT k, rand() FROM odd WHERE d > 100"))
         .contains("INCONCLUSIVE", "rand() is not deterministic");
@@ -101,7 +128,8 @@ final class VerifyTest {
         "SELECT input_file_name() FROM sales | "
       })
   void tellsWhichQueriesHaveNoSingleAnswer(String sql, String cause) {
-    String doubt = AnswerShape.whyNoSingleAnswer(spark.sql(sql).queryExecution().analyzed());
+    String doubt =
+        AnswerShape.whyNoSingleAnswer(spark.sql(sql).queryExecution().analyzed(), window -> true);
     if (cause == null) {
       assertThat(doubt).isNull();
     } else {
