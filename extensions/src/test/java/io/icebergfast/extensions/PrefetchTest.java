@@ -359,8 +359,9 @@ final class PrefetchTest {
   }
 
   @Test
-  void badLimitIsRefusedWhenTheCatalogStarts() {
-    assertThatThrownBy(() -> use(FastCatalog.class, "fast.cache.max-weight", "1000GB"))
+  void badLimitIsRefusedByTheFirstRead() {
+    use(FastCatalog.class, "fast.cache.max-weight", "1000GB");
+    assertThatThrownBy(() -> spark.table("t0").collectAsList())
         .hasMessageContaining("fast.cache.max-weight");
   }
 }
