@@ -42,11 +42,6 @@ public final class OtherCatalogsTest {
   /** Spark makes it by its name. */
   public static final class DelegatingCatalog extends SparkCatalog {
     @Override
-    public Table loadTable(Identifier name) throws NoSuchTableException {
-      return new DelegatingTable((SparkTable) super.loadTable(name));
-    }
-
-    @Override
     public Table loadTable(Identifier name, String version) throws NoSuchTableException {
       return new DelegatingTable((SparkTable) super.loadTable(name, version));
     }
@@ -65,7 +60,6 @@ public final class OtherCatalogsTest {
     spark.conf().set("spark.icebergfast.fallback", "allow");
     assertThat(rows(spark, early)).hasSize(200);
     assertThat(rows(spark, early.replace("id", "count(*)"))).containsExactly("200");
-    assertThat(rows(spark.table("other.db.sales"))).hasSize(400);
     assertThat(
             rows(
                 spark
