@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ public final class MetadataCache {
   private record Load(Shelf shelf, Key key, String client) {}
 
   private final Shelves shelves = new Shelves();
+  private final AccessChecks access = new AccessChecks(System::nanoTime);
   private final ConcurrentMap<Load, CompletableFuture<Weighted>> loads = new ConcurrentHashMap<>();
 
   // Bounded, because counters live on in the history of scans.
@@ -52,8 +54,10 @@ public final class MetadataCache {
     shelves.of(catalog, kind).remove(new Key(table, identity));
   }
 
-  public void removeAll(String catalog, CacheKind kind, String table) {
-    shelves.of(catalog, kind).removeIf(key -> ((Key) key).table.equals(table));
+  public void removeIf(String catalog, CacheKind kind, String table, Predicate<Object> unwanted) {
+    shelves
+        .of(catalog, kind)
+        .removeIf(key -> ((Key) key).table.equals(table) && unwanted.test(((Key) key).identity));
   }
 
   public void clear() {
@@ -86,6 +90,20 @@ public final class MetadataCache {
 
     public boolean isOn(CacheKind kind) {
       return limits.of(kind) != Sizes.OFF;
+    }
+
+    /** Notes that storage has just answered this reader, or has failed it. */
+    public void noteAccess(boolean granted) {
+      if (granted) {
+        access.grant(scope);
+      } else {
+        access.revoke(scope);
+      }
+    }
+
+    /** Completes once storage has answered this reader, lately or else now, to {@code read}. */
+    public CompletableFuture<?> checkAccess(Supplier<CompletableFuture<?>> read) {
+      return access.check(scope, read);
     }
 
     private Shelf shelf(CacheKind kind) {

@@ -18,6 +18,7 @@ import org.apache.iceberg.inmemory.InMemoryInputFile;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.RangeReadable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,14 +85,26 @@ final class MetadataFiles implements FileIO {
       contents = disk.read(keyOf(path), CODEC);
       cache.countDisk(CacheKind.TABLES, contents != null);
     }
-    return new InMemoryInputFile(path, (contents == null ? fetch(path) : contents).bytes);
+    if (contents != null) {
+      // The disk answers only those whom storage would.
+      var unused = read(path, 1);
+    } else {
+      fetched = new Contents(read(path, Integer.MAX_VALUE));
+      contents = fetched;
+    }
+    return new InMemoryInputFile(path, contents.bytes);
   }
 
-  private Contents fetch(String path) {
+  private byte[] read(String path, int most) {
     try (InputStream in = io.newInputFile(path).newStream()) {
-      fetched = new Contents(in.readAllBytes());
+      byte[] bytes = new byte[1];
+      if (most == 1 && in instanceof RangeReadable ranges) {
+        ranges.readFully(0, bytes);
+      } else {
+        bytes = in.readNBytes(most);
+      }
       failure = null;
-      return fetched;
+      return bytes;
     } catch (NotFoundException | FileNotFoundException e) {
       failure = e;
       throw unreadable(path, "the file does not exist");

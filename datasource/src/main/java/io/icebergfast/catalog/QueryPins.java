@@ -87,9 +87,9 @@ final class QueryPins {
   }
 
   /** Loads on this thread, unless the map already has a load of that name to wait for. */
-  static Table once(
-      Map<TableIdentifier, CompletableFuture<Table>> loads,
-      TableIdentifier name,
+  static <K> Table once(
+      Map<K, CompletableFuture<Table>> loads,
+      K name,
       CompletableFuture<Table> ours,
       Supplier<Table> load) {
     CompletableFuture<Table> theirs = loads.putIfAbsent(name, ours);

@@ -7,10 +7,12 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.icebergfast.cache.CacheScope;
 import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.config.CacheKind;
-import io.icebergfast.manifest.LostFiles;
+import io.icebergfast.io.HadoopUser;
+import io.icebergfast.manifest.StaleVersions;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import java.lang.ref.WeakReference;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.UUID;
@@ -27,6 +29,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Catalog.TableBuilder;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.rest.RESTCatalog;
 import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +41,15 @@ import org.jspecify.annotations.Nullable;
  * handed to those who already wait for it, but is not kept.
  */
 public final class TableCache extends CachingCatalog {
+  private static final String FULL_LOAD_INTERVAL = "rest-table-cache.expire-after-write-ms";
+
+  /** A table holds the credentials of whoever loaded it, so each user has a copy. */
+  private record Key(TableIdentifier name, String user) {
+    Key(TableIdentifier name) {
+      this(name, HadoopUser.current().id());
+    }
+  }
+
   private final Catalog catalog;
   private final CatalogContext context;
   private final TableLoader loader;
@@ -45,8 +57,10 @@ public final class TableCache extends CachingCatalog {
   private final boolean caseSensitive;
   // Zero for no caching, and negative for no expiry.
   private final long intervalMillis;
+  // That a table is unchanged says nothing of the credentials that come with it.
+  private final long fullLoadMillis;
   private final String instance = UUID.randomUUID().toString();
-  private final Map<TableIdentifier, CompletableFuture<Table>> loads = new ConcurrentHashMap<>();
+  private final Map<Key, CompletableFuture<Table>> loads = new ConcurrentHashMap<>();
   private final LoadingCache<TableIdentifier, Map<String, Long>> commits =
       Caffeine.newBuilder()
           .weakValues()
@@ -63,6 +77,11 @@ public final class TableCache extends CachingCatalog {
         RestLoader.isRest(options)
             ? new RestLoader(catalog)
             : new MetastoreLoader(catalog, context);
+    this.fullLoadMillis =
+        PropertyUtil.propertyAsLong(
+            catalog instanceof RESTCatalog rest ? rest.properties() : options,
+            FULL_LOAD_INTERVAL,
+            Duration.ofMinutes(5).toMillis());
     this.pins = new QueryPins(query, context.clock());
     this.caseSensitive =
         PropertyUtil.propertyAsBoolean(options, CatalogProperties.CACHE_CASE_SENSITIVE, true);
@@ -93,10 +112,10 @@ public final class TableCache extends CachingCatalog {
 
   @Override
   public Table loadTable(TableIdentifier name) {
-    return pins.get(keyOf(name), () -> recent(keyOf(name)));
+    return pins.get(keyOf(name), () -> recent(new Key(keyOf(name))));
   }
 
-  private Table recent(TableIdentifier name) {
+  private Table recent(Key name) {
     MetadataCache.View cache = view();
     if (intervalMillis == 0 || !cache.isOn(CacheKind.TABLES)) {
       return load(name, cache, null);
@@ -121,7 +140,7 @@ public final class TableCache extends CachingCatalog {
     }
   }
 
-  private @Nullable Table fresh(TableIdentifier name, MetadataCache.View cache) {
+  private @Nullable Table fresh(Key name, MetadataCache.View cache) {
     Instant now = context.clock().instant();
     Table table =
         cache.peek(CacheKind.TABLES, name) instanceof TableVersion cached
@@ -131,7 +150,7 @@ public final class TableCache extends CachingCatalog {
                         && now.isBefore(cached.checked().plusMillis(intervalMillis))))
             ? cached.table().get()
             : null;
-    return table == null || LostFiles.areNoted(metadataOf(table)) ? null : table;
+    return table == null || StaleVersions.areNoted(metadataOf(table)) ? null : table;
   }
 
   private static TableMetadata metadataOf(Table cached) {
@@ -141,21 +160,26 @@ public final class TableCache extends CachingCatalog {
   /**
    * Asks the catalog, and keeps the answer if {@code ticket} is still the table's load in flight.
    */
-  private Table load(TableIdentifier name, MetadataCache.View cache, @Nullable Object ticket) {
+  private Table load(Key name, MetadataCache.View cache, @Nullable Object ticket) {
     long start = System.nanoTime();
     Instant now = context.clock().instant();
     TableVersion cached = ticket == null ? null : (TableVersion) cache.peek(CacheKind.TABLES, name);
     Table known =
-        cached == null || !now.isBefore(cached.credentialsDue()) ? null : cached.table().get();
+        cached == null
+                || !now.isBefore(cached.credentialsDue())
+                || !now.isBefore(cached.loaded().plusMillis(fullLoadMillis))
+            ? null
+            : cached.table().get();
+    known = known == null || StaleVersions.areNoted(metadataOf(known)) ? null : known;
 
     Growth growth = new Growth(name);
-    Follower follower = new Follower(commits.get(name));
+    Follower follower = new Follower(commits.get(name.name));
     cache.countMiss(CacheKind.TABLES);
     TableVersion version = null;
     try {
       TableLoader.Loaded loaded =
           loader.load(
-              name, cached == null || known == null ? null : cached.version(), cache, growth);
+              name.name, cached == null || known == null ? null : cached.version(), cache, growth);
       if (loaded == null) {
         // It may have been weakened while the catalog was asked.
         version =
@@ -163,11 +187,10 @@ public final class TableCache extends CachingCatalog {
                 ? still.checkedAt(now)
                 : null;
         WatchedOperations.chargeLoad(requireNonNull(known), start);
-        // Only now, or a caller beside this one would be served the version in doubt.
-        LostFiles.forget(metadataOf(known));
+
         return known;
       }
-      Table table = watch(loaded.table(), name, growth, follower);
+      Table table = watch(loaded.table(), name.name, growth, follower);
       WatchedOperations.chargeLoad(table, start);
       if (ticket != null && table instanceof BaseTable rows) {
         version = TableVersion.of(rows, loaded.version(), now, context.options());
@@ -195,10 +218,7 @@ public final class TableCache extends CachingCatalog {
 
   @SuppressWarnings("ReferenceEquality")
   private synchronized void keep(
-      TableIdentifier name,
-      @Nullable TableVersion version,
-      MetadataCache.View cache,
-      @Nullable Object ticket) {
+      Key name, @Nullable TableVersion version, MetadataCache.View cache, @Nullable Object ticket) {
     if (ticket == null || loads.get(name) != ticket) {
       return;
     }
@@ -211,10 +231,10 @@ public final class TableCache extends CachingCatalog {
 
   /** Stops retaining a table whose weight no longer holds. */
   private final class Growth implements Runnable {
-    private final TableIdentifier name;
+    private final Key name;
     private volatile WeakReference<Table> table = new WeakReference<>(null);
 
-    Growth(TableIdentifier name) {
+    Growth(Key name) {
       this.name = name;
     }
 
@@ -250,21 +270,21 @@ public final class TableCache extends CachingCatalog {
     catalog.invalidateTable(name);
     tableCache.invalidateAll();
     synchronized (this) {
-      loads.remove(keyOf(name));
-
-      MetadataCache.SHARED.remove(context.name(), CacheKind.TABLES, instance, keyOf(name));
+      loads.keySet().removeIf(key -> key.name.equals(keyOf(name)));
+      MetadataCache.SHARED.removeIf(
+          context.name(), CacheKind.TABLES, instance, key -> ((Key) key).name.equals(keyOf(name)));
     }
     pins.release(name);
   }
 
   /** Empties this catalog's share of the cache, which would otherwise keep its clients alive. */
   public void releaseAll() {
-    MetadataCache.SHARED.removeAll(context.name(), CacheKind.TABLES, instance);
+    MetadataCache.SHARED.removeIf(context.name(), CacheKind.TABLES, instance, key -> true);
   }
 
   @Override
   public boolean tableExists(TableIdentifier name) {
-    return fresh(keyOf(name), view()) != null || catalog.tableExists(name);
+    return fresh(new Key(keyOf(name)), view()) != null || catalog.tableExists(name);
   }
 
   @Override
@@ -293,6 +313,6 @@ public final class TableCache extends CachingCatalog {
   /** Takes a new table out of stock's map, and makes sure of hearing of its commits. */
   private Table adopt(Table table, TableIdentifier name) {
     invalidateTable(name);
-    return watch(table, name, new Growth(name), new Follower(commits.get(keyOf(name))));
+    return watch(table, name, new Growth(new Key(name)), new Follower(commits.get(keyOf(name))));
   }
 }

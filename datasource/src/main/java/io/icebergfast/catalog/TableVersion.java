@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param version what names it to its catalog, if anything does
  * @param checked when the catalog was last asked about it
+ * @param loaded when the catalog last sent it in full
  * @param credentialsDue when it is to be loaded afresh even if unchanged, for new storage
  *     credentials
  */
@@ -28,6 +29,7 @@ record TableVersion(
     Supplier<@Nullable Table> table,
     @Nullable String version,
     Instant checked,
+    Instant loaded,
     Instant credentialsDue,
     long weight)
     implements Weighted {
@@ -40,6 +42,7 @@ record TableVersion(
     return new TableVersion(
         () -> table,
         version,
+        now,
         now,
         credentialsDue(stock.io(), now, ownOptions),
         TableWeights.of(stock.operations().current()));
@@ -68,11 +71,11 @@ record TableVersion(
   }
 
   TableVersion checkedAt(Instant now) {
-    return new TableVersion(table, version, now, credentialsDue, weight);
+    return new TableVersion(table, version, now, loaded, credentialsDue, weight);
   }
 
   TableVersion weakened() {
     return new TableVersion(
-        new WeakReference<>(table.get())::get, version, checked, credentialsDue, 0);
+        new WeakReference<>(table.get())::get, version, checked, loaded, credentialsDue, 0);
   }
 }

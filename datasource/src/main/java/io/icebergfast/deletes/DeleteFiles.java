@@ -3,7 +3,6 @@ package io.icebergfast.deletes;
 import io.icebergfast.cache.Weighted;
 import io.icebergfast.config.CacheKind;
 import io.icebergfast.io.Fetcher;
-import io.icebergfast.io.Pools;
 import io.icebergfast.io.RemoteFile;
 import io.icebergfast.manifest.AvroFile;
 import io.icebergfast.plan.DeleteFile;
@@ -120,7 +119,7 @@ final class DeleteFiles {
                                           table.add(keys, delete.sequenceNumber());
                                         }
                                       },
-                                      Pools.DECODERS))
+                                      context.fetcher().decoders()))
                       .toArray(CompletableFuture<?>[]::new);
               return CompletableFuture.allOf(merges).thenApply(merged -> table.seal());
             });

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
@@ -78,7 +79,7 @@ final class Dispatcher {
   private final int maxRetries;
   private final Duration timeout;
   private final boolean hedges;
-  private final ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
+  private final Executor network;
   private final Deque<Request> queue = new ArrayDeque<>();
   private final List<Request> running = new ArrayList<>();
   private double width;
@@ -91,11 +92,13 @@ final class Dispatcher {
   /** Takes over the caller's reference to the storage. */
   Dispatcher(
       Storage storage,
+      Executor network,
       Settings settings,
       Counters counters,
       Metric.Side side,
       BiFunction<RemoteFile, Exception, RuntimeException> explainer) {
     this.storage = storage;
+    this.network = network;
     this.counters = counters;
     this.side = side;
     this.explainer = explainer;
@@ -169,9 +172,8 @@ final class Dispatcher {
 
   private void spawn(Leg first) {
     threads++;
-    Pools.WAITERS.execute(
+    network.execute(
         () -> {
-          Thread.currentThread().setContextClassLoader(classLoader);
           for (Leg leg = first; leg != null; leg = nextOrEnd()) {
             run(leg);
           }
@@ -248,18 +250,33 @@ final class Dispatcher {
 
   private byte[] withRetries(Leg leg) throws Exception {
     Exception failure = leg.inherited;
+    Exception refusal = null;
     FileIO io = storage.io();
     for (int before = 0; ; ) {
       if (failure != null) {
         leg.transfer.checkNotAborted();
         int progress = leg.transfer.progress();
-        prepareRetry(leg, failure, progress > before, io);
+        prepareRetry(leg, failure, progress > before);
         before = progress;
-        io = storage.io();
+        if (Failure.of(failure) == Failure.DENIED) {
+          refusal = failure;
+          io = storage.afterRefusalOf(io);
+        } else if (refusal == null) {
+          io = storage.io();
+        }
       }
       try {
-        return send(leg, io);
+        byte[] bytes = send(leg, io);
+        if (refusal != null) {
+          storage.worked(io);
+        }
+        return bytes;
       } catch (IOException | RuntimeException e) {
+        if (refusal != null && Failure.of(e) == Failure.PERMANENT) {
+          // No new credentials were to be had, so the refusal stands.
+          refusal.addSuppressed(e);
+          throw refusal;
+        }
         failure = e;
       }
     }
@@ -289,8 +306,7 @@ final class Dispatcher {
   }
 
   /** Waits until the request may be sent again, or throws its failure. */
-  private void prepareRetry(Leg leg, Exception failure, boolean progressed, FileIO used)
-      throws Exception {
+  private void prepareRetry(Leg leg, Exception failure, boolean progressed) throws Exception {
     Request request = leg.request;
     Failure kind = Failure.of(failure);
     boolean ours = storage.leavesRetriesToUs(request.file.path());
@@ -312,9 +328,7 @@ final class Dispatcher {
       throw failure;
     }
     counters.increment(side.pick(Metric.METADATA_RETRIES, Metric.RETRIES));
-    if (kind == Failure.DENIED) {
-      storage.renew(used);
-    } else if (!progressed) {
+    if (kind != Failure.DENIED && !progressed) {
       leg.transfer.pause(pause);
     }
   }

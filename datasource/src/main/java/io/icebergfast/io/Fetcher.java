@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -43,6 +44,7 @@ public final class Fetcher implements AutoCloseable {
   private final Metric.Side side;
   private final Semaphore arrivals = new Semaphore(0);
   private final Dispatcher dispatcher;
+  private final Executor decoders;
 
   public Fetcher(
       String table, StorageRecipe recipe, Settings settings, Counters counters, Metric.Side side) {
@@ -51,8 +53,11 @@ public final class Fetcher implements AutoCloseable {
     this.limits = Limits.of(settings);
     this.counters = counters;
     this.side = side;
-    this.storage = Storage.acquire(recipe);
-    this.dispatcher = new Dispatcher(storage, settings, counters, side, this::explain);
+    HadoopUser user = recipe.user();
+    this.storage = Storage.acquire(recipe, user);
+    this.decoders = user.on(Pools.DECODERS);
+    this.dispatcher =
+        new Dispatcher(storage, user.on(Pools.WAITERS), settings, counters, side, this::explain);
   }
 
   public String table() {
@@ -65,6 +70,11 @@ public final class Fetcher implements AutoCloseable {
 
   public Limits limits() {
     return limits;
+  }
+
+  /** Where to decode what has been fetched. */
+  public Executor decoders() {
+    return decoders;
   }
 
   public Counters counters() {
@@ -92,6 +102,11 @@ public final class Fetcher implements AutoCloseable {
     return fetchRest(new RemoteFile(path, -1), 0);
   }
 
+  /** Reads one byte of a file, which shows that these credentials may. */
+  public CompletableFuture<byte[]> touch(String path) {
+    return watch(dispatcher.submit(new RemoteFile(path, -1), 0, 1));
+  }
+
   CompletableFuture<byte[]> fetchRest(RemoteFile file, long offset) {
     return watch(dispatcher.submit(file, offset, Transfer.TO_END));
   }
@@ -107,7 +122,7 @@ public final class Fetcher implements AutoCloseable {
             throw UnreadableFileException.whileDecoding(table, path, e);
           }
         },
-        Pools.DECODERS);
+        decoders);
   }
 
   /** Says why a file could not be read, after a look at whether it is there and how long it is. */

@@ -6,13 +6,13 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs work that waits, in order and a bounded number at a time. It holds no thread while it is
- * idle.
+ * Runs work that waits, in order and a bounded number at a time. Each piece runs as the user who
+ * gave it.
  */
 public final class Lane implements Executor {
   private final int width;
   private final Queue<Runnable> queue = new ArrayDeque<>();
-  private final ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
+
   private int workers;
 
   public Lane(int width) {
@@ -22,12 +22,11 @@ public final class Lane implements Executor {
   /** The work must not throw, as that of a {@code CompletableFuture} does not. */
   @Override
   public synchronized void execute(Runnable work) {
-    queue.add(work);
+    HadoopUser.current().on(queue::add).execute(work);
     if (workers < width) {
       workers++;
       Pools.WAITERS.execute(
           () -> {
-            Thread.currentThread().setContextClassLoader(classLoader);
             for (Runnable next = next(); next != null; next = next()) {
               next.run();
             }

@@ -8,6 +8,7 @@ import com.github.benmanes.caffeine.cache.RemovalListener;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +30,7 @@ final class Storage {
 
   private static final Pattern S3_PATH = Pattern.compile("s3[an]?:");
   // A file that stays forbidden must not cost the catalog a call for each request.
-  private static final long LEAST_RENEWAL_GAP = Duration.ofSeconds(1).toNanos();
+  private static final long LEAST_RENEWAL_GAP = Duration.ofSeconds(10).toNanos();
 
   private final StorageRecipe recipe;
   private final int stockRetries;
@@ -37,6 +38,7 @@ final class Storage {
   // The cache holds the first reference.
   private final AtomicInteger references = new AtomicInteger(1);
   private volatile FileIO io;
+  private @Nullable FileIO renewed;
   private @Nullable FileIO replaced;
   private long renewedAt;
 
@@ -50,9 +52,10 @@ final class Storage {
     this.io = recipe.configure(copy, false);
   }
 
-  static Storage acquire(StorageRecipe recipe) {
+  static Storage acquire(StorageRecipe recipe, HadoopUser user) {
     while (true) {
-      Storage storage = OPEN.get(recipe.id(), unused -> new Storage(recipe));
+      Storage storage =
+          OPEN.get(recipe.id() + "/" + user.id(), unused -> user.call(() -> new Storage(recipe)));
       if (storage.references.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0) {
         return storage;
       }
@@ -87,26 +90,40 @@ final class Storage {
     return stockRetries;
   }
 
-  /** Replaces a copy that was refused by one that asks for new credentials, if none has yet. */
+  /**
+   * The copy for the retry of a refused request, which asks for new credentials. That may fail, so
+   * other requests do not use it until it has {@link #worked}.
+   */
   @SuppressWarnings("ReferenceEquality")
-  synchronized void renew(FileIO refused) {
-    long now = System.nanoTime();
-    if (refused == io && (replaced == null || now - renewedAt > LEAST_RENEWAL_GAP)) {
-      FileIO fresh = recipe.configure(recipe.deserialize(), true);
-      if (replaced != null) {
-        replaced.close();
-      }
+  synchronized FileIO afterRefusalOf(FileIO refused) {
+    if (refused != io) {
+      return io;
+    } else if (renewed == null || System.nanoTime() - renewedAt > LEAST_RENEWAL_GAP) {
+      close(renewed);
+      renewed = recipe.configure(recipe.deserialize(), true);
+      renewedAt = System.nanoTime();
+    }
+    return renewed;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  synchronized void worked(FileIO copy) {
+    if (copy == renewed) {
+      close(replaced);
       // It may still have requests under way.
       replaced = io;
-      io = fresh;
-      renewedAt = now;
+      io = copy;
+      renewed = null;
     }
   }
 
   private synchronized void close() {
-    io.close();
-    if (replaced != null) {
-      replaced.close();
+    Stream.of(io, renewed, replaced).forEach(Storage::close);
+  }
+
+  private static void close(@Nullable FileIO copy) {
+    if (copy != null) {
+      copy.close();
     }
   }
 }

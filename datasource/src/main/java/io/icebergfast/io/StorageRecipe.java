@@ -15,15 +15,14 @@ import org.apache.commons.lang3.SerializationUtils;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.StorageCredential;
 import org.apache.iceberg.io.SupportsStorageCredentials;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How to make a private copy of a table's {@code FileIO} in any JVM. The copy is made as stock
  * makes its executors', by serialization, so it keeps credentials, signers and client factories.
- *
- * @param id the same for recipes that may share a client: one catalog, equal settings and
- *     credentials
  */
-public record StorageRecipe(String id, byte[] serialized) implements Serializable {
+public final class StorageRecipe implements Serializable {
+  private static final long serialVersionUID = 1;
   static final String RETRIES = "s3.retry.num-retries";
   private static final String EXPIRY = "s3.session-token-expires-at-ms";
   private static final Set<String> S3_KINDS =
@@ -33,7 +32,20 @@ public record StorageRecipe(String id, byte[] serialized) implements Serializabl
   private static final Cache<FileIO, byte[]> SERIALIZED =
       Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
-  /** Describes a table's storage; {@code owner} tells catalog instances apart. */
+  private final String id;
+  private final byte[] serialized;
+  // Spark's own pools plan a scan again when a join's keys arrive. Tasks run as Spark runs them.
+  private final transient @Nullable HadoopUser user;
+
+  private StorageRecipe(String id, byte[] serialized, HadoopUser user) {
+    this.id = id;
+    this.serialized = serialized;
+    this.user = user;
+  }
+
+  /**
+   * Describes a table's storage for the current user; {@code owner} tells catalog instances apart.
+   */
   public static StorageRecipe of(FileIO io, String owner) {
     boolean changes =
         io instanceof SupportsStorageCredentials vended && !vended.credentials().isEmpty();
@@ -41,7 +53,18 @@ public record StorageRecipe(String id, byte[] serialized) implements Serializabl
         changes
             ? SerializationUtils.serialize(io)
             : SERIALIZED.get(io, SerializationUtils::serialize);
-    return new StorageRecipe(owner + "/" + DigestUtils.sha256Hex(serialized), serialized);
+    HadoopUser user = HadoopUser.current();
+    return new StorageRecipe(
+        String.join("/", owner, user.id(), DigestUtils.sha256Hex(serialized)), serialized, user);
+  }
+
+  /** The same for recipes that may share a client: one catalog and user, and equal credentials. */
+  public String id() {
+    return id;
+  }
+
+  HadoopUser user() {
+    return user == null ? HadoopUser.current() : user;
   }
 
   /** Closes every copy in this JVM, each as soon as no read uses it. */
@@ -63,7 +86,11 @@ public record StorageRecipe(String id, byte[] serialized) implements Serializabl
       properties.put("s3.analytics-accelerator.enabled", "false");
       // The SDK's retries would multiply ours, and hide the 503s by which we slow down.
       properties.put(RETRIES, "0");
-      if (renewed && copy instanceof SupportsStorageCredentials vended) {
+      // Iceberg cannot fetch the credentials of several prefixes, so those are tried again as they
+      // are.
+      if (renewed
+          && copy instanceof SupportsStorageCredentials vended
+          && vended.credentials().size() <= 1) {
         // Iceberg uses the credentials in its properties only while it knows when they expire.
         properties.remove(EXPIRY);
         vended.setCredentials(
@@ -100,10 +127,5 @@ public record StorageRecipe(String id, byte[] serialized) implements Serializabl
       throw new IllegalStateException(
           "Cannot copy the table's FileIO. Put its jar on every executor's class path.", e);
     }
-  }
-
-  @Override
-  public String toString() {
-    return "StorageRecipe";
   }
 }

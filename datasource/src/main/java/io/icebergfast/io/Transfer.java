@@ -41,7 +41,7 @@ final class Transfer {
       bytes = new byte[length == TO_END ? STEP : length];
     }
     try (SeekableInputStream in =
-        (length == TO_END
+        (length == TO_END || file.length() < 0
                 ? io.newInputFile(file.path())
                 : io.newInputFile(file.path(), file.length()))
             .newStream()) {

@@ -8,7 +8,9 @@ import io.icebergfast.io.Fetcher;
 import io.icebergfast.metrics.Metric;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.Snapshot;
 
@@ -29,7 +31,25 @@ public final class ManifestStore {
     this.cache = cache;
   }
 
-  public CompletableFuture<ManifestList> list(Snapshot snapshot) {
+  /**
+   * The manifest lists of some snapshots. All else is reached through them, so this is where a
+   * caller whom storage would refuse is stopped, whatever the caches hold.
+   */
+  public List<ManifestList> lists(List<Snapshot> snapshots) {
+    if (StaleVersions.areNoted(types.metadata())) {
+      cache.noteAccess(false);
+    }
+    List<ManifestList> lists =
+        snapshots.stream().map(this::list).toList().stream().map(fetcher::await).toList();
+    Stream.concat(
+            snapshots.stream().map(Snapshot::manifestListLocation).filter(Objects::nonNull),
+            lists.stream().flatMap(list -> list.manifests().stream()).map(ManifestRef::path))
+        .findFirst()
+        .ifPresent(path -> fetcher.await(watched(cache.checkAccess(() -> fetcher.touch(path)))));
+    return lists;
+  }
+
+  private CompletableFuture<ManifestList> list(Snapshot snapshot) {
     String path = snapshot.manifestListLocation();
     if (path == null) {
       return CompletableFuture.completedFuture(embedded(snapshot));
@@ -59,6 +79,7 @@ public final class ManifestStore {
       Fetcher.Decoder<T> decoder) {
     Fetcher.Decoder<T> timed =
         bytes -> {
+          cache.noteAccess(true);
           long start = System.nanoTime();
           try {
             return decoder.decode(bytes);
@@ -66,18 +87,21 @@ public final class ManifestStore {
             fetcher.counters().add(Metric.METADATA_DECODE_TIME, System.nanoTime() - start);
           }
         };
-    return cache
-        .get(
+    return watched(
+        cache.get(
             kind,
             new Key(identity, types.version()),
             codec,
-            () -> fetcher.decode(path, fetcher.fetchAll(path), timed))
-        .whenComplete(
-            (value, failure) -> {
-              if (LostFiles.caused(failure)) {
-                LostFiles.note(types.metadata());
-              }
-            });
+            () -> fetcher.decode(path, fetcher.fetchAll(path), timed)));
+  }
+
+  private <T> CompletableFuture<T> watched(CompletableFuture<T> read) {
+    return read.whenComplete(
+        (value, failure) -> {
+          if (StaleVersions.caused(failure)) {
+            StaleVersions.note(types.metadata());
+          }
+        });
   }
 
   /** The earliest tables name their manifests in the snapshot, without counts or summaries. */

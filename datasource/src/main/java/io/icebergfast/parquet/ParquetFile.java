@@ -6,7 +6,6 @@ import io.icebergfast.config.CacheKind;
 import io.icebergfast.io.Block;
 import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Fetcher;
-import io.icebergfast.io.Pools;
 import io.icebergfast.io.Range;
 import io.icebergfast.io.RemoteFile;
 import io.icebergfast.io.Slice;
@@ -93,7 +92,7 @@ public final class ParquetFile {
     Block end = fetcher.fetch(file, length - size, size);
     tail = end;
     return end.bytes()
-        .thenComposeAsync(bytes -> parseOrFetchMore(end.offset(), bytes), Pools.DECODERS);
+        .thenComposeAsync(bytes -> parseOrFetchMore(end.offset(), bytes), fetcher.decoders());
   }
 
   private CompletableFuture<Footer> parseOrFetchMore(long offset, byte[] bytes) {
@@ -119,7 +118,7 @@ public final class ParquetFile {
               System.arraycopy(bytes, 0, whole, head.length, length - head.length);
               return parse(Slice.of(whole), start, start, whole);
             },
-            Pools.DECODERS);
+            fetcher.decoders());
   }
 
   private Footer parse(Slice bytes, long start, long tailOffset, byte[] tailBytes) {

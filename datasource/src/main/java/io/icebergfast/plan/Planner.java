@@ -144,9 +144,7 @@ public final class Planner {
   public synchronized List<ManifestList> lists() {
     if (lists == null) {
       try (Fetcher fetcher = fetcher()) {
-        ManifestStore store = new ManifestStore(table.types(), fetcher, cache());
-        lists =
-            snapshots().stream().map(store::list).toList().stream().map(fetcher::await).toList();
+        lists = new ManifestStore(table.types(), fetcher, cache()).lists(snapshots());
       }
     }
     return lists;

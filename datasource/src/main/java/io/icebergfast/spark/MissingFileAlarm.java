@@ -1,6 +1,6 @@
 package io.icebergfast.spark;
 
-import io.icebergfast.manifest.LostFiles;
+import io.icebergfast.manifest.StaleVersions;
 import org.apache.iceberg.TableMetadata;
 import org.apache.spark.TaskContext;
 import org.apache.spark.util.AccumulatorV2;
@@ -40,13 +40,13 @@ final class MissingFileAlarm extends AccumulatorV2<Throwable, Boolean> {
 
   @Override
   public void add(Throwable failure) {
-    raised = raised || LostFiles.caused(failure);
+    raised = raised || StaleVersions.caused(failure);
   }
 
   @Override
   public void merge(AccumulatorV2<Throwable, Boolean> ofTask) {
     if (version != null && ofTask.value()) {
-      LostFiles.note(version);
+      StaleVersions.note(version);
     }
   }
 

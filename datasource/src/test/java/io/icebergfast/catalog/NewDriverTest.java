@@ -38,7 +38,7 @@ final class NewDriverTest {
   private static final Lake LAKE = Lake.shared();
 
   @Test
-  void newJvmReadsNoMetadataFileManifestListOrManifest() {
+  void newJvmReadsOnlyTheBytesThatShowItsAccess() {
     Catalogs catalogs = new Catalogs("jdbc");
     Catalog writer = catalogs.stock();
     TableIdentifier name = catalogs.create(writer);
@@ -60,7 +60,8 @@ final class NewDriverTest {
     assertThat(requestsOf(job, folder))
         .containsExactlyInAnyOrder(
             Kind.METADATA_JSON, Kind.MANIFEST_LIST, Kind.MANIFEST, Kind.MANIFEST, Kind.MANIFEST);
-    assertThat(requestsOf(job, folder)).isEmpty();
+    assertThat(requestsOf(job, folder)).containsExactly(Kind.METADATA_JSON, Kind.MANIFEST_LIST);
+    assertThat(LAKE.requests()).allMatch(request -> request.bytes() == 1);
   }
 
   private static List<Kind> requestsOf(Job job, Path folder) {
@@ -101,7 +102,7 @@ final class NewDriverTest {
                     new CacheScope("c", loaded.uuid().toString(), storage.id(), settings),
                     counters,
                     Metric.Side.DRIVER));
-        return store.list(loaded.currentSnapshot()).join().manifests().stream()
+        return store.lists(List.of(loaded.currentSnapshot())).get(0).manifests().stream()
             .mapToLong(ref -> store.manifest(ref).join().recordCounts()[0])
             .sum();
       }

@@ -136,6 +136,31 @@ final class StalenessTest {
     assertThat(mark(ours, table)).isEqualTo(seen);
   }
 
+  @ParameterizedTest
+  @CsvSource({",300", "60000,60"})
+  void unchangedTableIsLoadedInFullAsOftenAsStockLoadsIt(@Nullable String option, int seconds) {
+    Catalogs catalogs = new Catalogs("rest");
+    TableIdentifier table = catalogs.create(catalogs.stock());
+    try (CatalogGate gate = new CatalogGate(LAKE)) {
+      catalogs.options.put("uri", gate.uri());
+      catalogs.options.compute("rest-table-cache.expire-after-write-ms", (key, none) -> option);
+      gate.configure(Map.of("s3.access-key-id", "old"));
+      TableCache ours = catalogs.ours();
+      Supplier<String> key =
+          () ->
+              WatchedOperations.unwatch((BaseTable) ours.loadTable(table))
+                  .io()
+                  .properties()
+                  .get("s3.access-key-id");
+      for (int passed = 0; passed < seconds; passed += 30) {
+        assertThat(key.get()).isEqualTo("old");
+        catalogs.advance(30);
+      }
+      gate.configure(Map.of("s3.access-key-id", "new"));
+      assertThat(key.get()).isEqualTo("new");
+    }
+  }
+
   @Test
   void tableThatStockReadsIsNoLongerRetained() {
     Catalogs catalogs = new Catalogs("rest");
@@ -207,6 +232,7 @@ final class StalenessTest {
     LAKE.resetRequests();
     List.of(plain, secret).forEach(catalogs.ours()::loadTable);
     assertThat(LAKE.requests(Kind.METADATA_JSON))
+        .filteredOn(request -> request.bytes() > 1)
         .singleElement()
         .matches(request -> request.path().contains("/" + secret.name() + "/"));
     try (Stream<Path> files = Files.walk(disk)) {

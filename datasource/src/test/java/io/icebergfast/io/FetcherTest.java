@@ -179,6 +179,29 @@ class FetcherTest {
   }
 
   @Test
+  void aRefusalDoesNotBreakAClientWithCredentialsForTwoPrefixes() {
+    try (CatalogGate gate = new CatalogGate(LAKE)) {
+      vend(gate, Duration.ofHours(1));
+      credentials.add(StorageCredential.create("s3://other", session(Duration.ofHours(1))));
+      gate.vendFor("s3", "s3://other");
+      LAKE.inject(Fault.status(403).next(1));
+      read(fetcher(), 1, 10);
+      read(fetcher(), 1, 10);
+    }
+  }
+
+  @Test
+  void aRenewalThatFailsLeavesTheRefusalAndTheClient() {
+    try (CatalogGate gate = new CatalogGate(LAKE)) {
+      vend(gate, Duration.ofHours(1));
+      gate.vendFor("gs");
+      LAKE.inject(Fault.status(403).next(1));
+      assertThatThrownBy(() -> read(fetcher(), 1, 10)).hasMessageContainingAll("refused", "403");
+      read(fetcher(), 1, 10);
+    }
+  }
+
+  @Test
   void credentialsThatExpireInMidScanAreRefreshed() throws InterruptedException {
     try (CatalogGate gate = new CatalogGate(LAKE)) {
       vend(gate, Duration.ZERO);

@@ -45,6 +45,8 @@ public final class CatalogGate implements AutoCloseable {
   private final AtomicInteger tokensIssued = new AtomicInteger();
   private volatile int oldestValidToken = -1;
   private volatile Supplier<Map<String, String>> vended = Map::of;
+  private volatile List<String> prefixes = List.of("s3");
+  private volatile Map<String, String> config = Map.of();
   private HttpServer server;
 
   public CatalogGate(Lake lake) {
@@ -92,6 +94,16 @@ public final class CatalogGate implements AutoCloseable {
     vended = credentials;
   }
 
+  /** Vends the credentials for each of these prefixes. */
+  public void vendFor(String... locations) {
+    prefixes = List.of(locations);
+  }
+
+  /** Gives each loaded table this configuration, which its ETag does not cover. */
+  public void configure(Map<String, String> properties) {
+    config = properties;
+  }
+
   /** Stops listening, and starts again on the same port after a while. */
   public Future<?> refuseConnections(Duration time) {
     int port = server.getAddress().getPort();
@@ -126,10 +138,7 @@ public final class CatalogGate implements AutoCloseable {
       }
       error(exchange, refusal.status);
     } else if (exchange.getRequestURI().getPath().endsWith("/credentials")) {
-      answer(
-          exchange,
-          200,
-          "{\"storage-credentials\":[{\"prefix\":\"s3\",\"config\":{" + vendedJson() + "}}]}");
+      answer(exchange, 200, "{" + vendedJson() + "}");
     } else {
       forward(exchange, body);
     }
@@ -154,25 +163,39 @@ public final class CatalogGate implements AutoCloseable {
                   .headers()
                   .allValues(name)
                   .forEach(value -> exchange.getResponseHeaders().add(name, value)));
-      String credentials = !response.body().contains("\"metadata-location\"") ? "" : vendedJson();
       answer(
           exchange,
           response.statusCode(),
-          credentials.isEmpty()
-              ? response.body()
-              : "{\"storage-credentials\":[{\"prefix\":\"s3\",\"config\":{"
-                  + credentials
-                  + "}}],"
-                  + response.body().strip().substring(1));
+          response.body().contains("\"metadata-location\"")
+              ? asHosted(response.body())
+              : response.body());
     } catch (InterruptedException closed) {
       exchange.close();
     }
   }
 
+  private String asHosted(String table) {
+    String credentials = vendedJson();
+    // Of two members with one name, the later counts.
+    return table.substring(0, table.lastIndexOf('}'))
+        + (credentials.isEmpty() ? "" : "," + credentials)
+        + (config.isEmpty() ? "" : ",\"config\":" + json(config))
+        + "}";
+  }
+
   private String vendedJson() {
-    return vended.get().entrySet().stream()
+    Map<String, String> credentials = vended.get();
+    return credentials.isEmpty()
+        ? ""
+        : prefixes.stream()
+            .map(prefix -> "{\"prefix\":\"%s\",\"config\":%s}".formatted(prefix, json(credentials)))
+            .collect(Collectors.joining(",", "\"storage-credentials\":[", "]"));
+  }
+
+  private static String json(Map<String, String> map) {
+    return map.entrySet().stream()
         .map(entry -> "\"%s\":\"%s\"".formatted(entry.getKey(), entry.getValue()))
-        .collect(Collectors.joining(","));
+        .collect(Collectors.joining(",", "{", "}"));
   }
 
   private void error(HttpExchange exchange, int status) throws IOException {

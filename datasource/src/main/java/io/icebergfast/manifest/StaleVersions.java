@@ -9,10 +9,10 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The versions of tables in which a read has missed a file. Most likely they are stale and have
- * been expired, so a cache of tables asks its catalog before it serves one again.
+ * The versions of tables in which a read has missed a file, or been refused one. Most likely they
+ * have been expired or their credentials have, so a cache of tables loads them afresh.
  */
-public final class LostFiles {
+public final class StaleVersions {
   private static final Set<TableMetadata> VERSIONS =
       Collections.newSetFromMap(
           Caffeine.newBuilder()
@@ -21,13 +21,17 @@ public final class LostFiles {
               .<TableMetadata, Boolean>build()
               .asMap());
 
-  private LostFiles() {}
+  private StaleVersions() {}
 
-  /** Whether a failure, or any of its causes, is that of a missing file. */
+  /** Whether a failure, or any of its causes, is that of a missing or refused file. */
   public static boolean caused(@Nullable Throwable failure) {
     return failure != null
         && ExceptionUtils.getThrowableList(failure).stream()
-            .anyMatch(cause -> cause instanceof UnreadableFileException file && file.isMissing());
+            .anyMatch(
+                cause ->
+                    cause instanceof UnreadableFileException file
+                        && (file.isMissing()
+                            || file.reason() == UnreadableFileException.Reason.REFUSED));
   }
 
   public static void note(TableMetadata version) {
@@ -36,9 +40,5 @@ public final class LostFiles {
 
   public static boolean areNoted(TableMetadata version) {
     return VERSIONS.contains(version);
-  }
-
-  public static void forget(TableMetadata version) {
-    VERSIONS.remove(version);
   }
 }
