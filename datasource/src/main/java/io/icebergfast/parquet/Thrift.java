@@ -19,8 +19,9 @@ final class Thrift {
       into.read(
           new InterningProtocol(new TCompactProtocol(new TIOStreamTransport(in), most, most)));
       return into;
-    } catch (IOException | TException | StackOverflowError e) {
+    } catch (IOException | TException | RuntimeException | StackOverflowError e) {
       // Thrift skips unknown fields by recursion, and its only limit on that is the whole JVM's.
+      // A negative length in such a field gives a NullPointerException.
       throw new CorruptFileException(
           "a " + into.getClass().getSimpleName() + " cannot be parsed", e);
     }

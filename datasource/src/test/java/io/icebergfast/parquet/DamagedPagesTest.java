@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.icebergfast.config.Limits;
+import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -52,13 +53,15 @@ class DamagedPagesTest {
   }
 
   @Test
-  void aFooterWithAHugeListOrEndlessNestingIsRefused() {
+  void aFooterWithAnImpossibleLengthOrEndlessNestingIsRefused() {
     byte[] hugeList = HexFormat.of().parseHex("150229fcffffffff07");
+    byte[] negativeText = HexFormat.of().parseHex("f8ffffffff0f00");
     byte[] nested = new byte[1 << 20];
     Arrays.fill(nested, (byte) 0x1c);
 
-    for (byte[] footer : List.of(hugeList, nested)) {
+    for (byte[] footer : List.of(hugeList, negativeText, nested)) {
       assertThatThrownBy(() -> Thrift.read(Slice.of(footer).stream(), new FileMetaData()))
+          .isInstanceOf(CorruptFileException.class)
           .hasMessage("a FileMetaData cannot be parsed");
     }
   }

@@ -43,7 +43,15 @@ public final class ParquetFuzzer {
           optional(2, "text", Types.StringType.get()),
           optional(3, "flags", Types.ListType.ofOptional(4, Types.BooleanType.get())),
           optional(5, "real", Types.DoubleType.get()),
-          optional(6, "price", Types.DecimalType.of(20, 2)));
+          optional(6, "price", Types.DecimalType.of(20, 2)),
+          optional(
+              7,
+              "events",
+              Types.MapType.ofOptional(
+                  8,
+                  9,
+                  Types.IntegerType.get(),
+                  Types.StructType.of(optional(10, "at", Types.TimestampType.withZone())))));
   private static final List<ReadSpec> READS =
       List.of(
           read(Condition.TRUE, Map.of()),
@@ -109,6 +117,12 @@ public final class ParquetFuzzer {
               optional group flags (LIST) = 3 { repeated group list { optional boolean element = 4; } }
               optional float real = 5;
               optional fixed_len_byte_array(9) price (DECIMAL(20,2)) = 6;
+              optional group events (MAP) = 7 {
+                repeated group key_value {
+                  required int32 key = 8;
+                  optional group value = 9 { optional int64 at (TIMESTAMP(MILLIS,true)) = 10; }
+                }
+              }
             }
             """);
     Path path = Directories.temporary("seed").resolve("seed.parquet");
@@ -133,8 +147,10 @@ public final class ParquetFuzzer {
               .append("real", id % 3 / 2f)
               .append("price", Binary.fromConstantByteArray(new byte[9]));
           Group flags = row.addGroup("flags");
+          Group events = row.addGroup("events");
           for (int i = 0; i < id % 3; i++) {
             flags.addGroup("list").append("element", i == 0);
+            events.addGroup(0).append("key", i).addGroup("value").append("at", id);
           }
         }
         writer.write(row);
