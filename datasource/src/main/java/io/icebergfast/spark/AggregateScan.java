@@ -9,6 +9,7 @@ import io.icebergfast.plan.Summary;
 import io.icebergfast.predicate.KeyFunction;
 import io.icebergfast.vector.Keys;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +32,11 @@ import org.apache.spark.sql.connector.expressions.aggregate.Count;
 import org.apache.spark.sql.connector.expressions.aggregate.CountStar;
 import org.apache.spark.sql.connector.expressions.aggregate.Max;
 import org.apache.spark.sql.connector.expressions.aggregate.Min;
-import org.apache.spark.sql.connector.read.LocalScan;
+import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.connector.read.Batch;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Statistics;
 import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import org.apache.spark.sql.types.StructType;
@@ -39,16 +44,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The rows of an aggregate that the manifests answered: for each group its keys, and then its
- * aggregates.
+ * aggregates. It is a batch, because a plan shows neither the description nor the metrics of a
+ * local scan.
  */
 @Internal
-public final class AggregateScan implements LocalScan, SupportsReportStatistics {
+public final class AggregateScan implements Batch, SupportsReportStatistics {
   private static final double LEAST_SHARE = 0.05;
 
   private final ScanSource source;
   private final PushedFilters filters;
   private final MetadataAggregates.Answer answer;
   private final List<Type> types;
+  private final List<String> names;
   private final ScanRecord record;
   private final AtomicBoolean reported = new AtomicBoolean();
 
@@ -61,6 +68,7 @@ public final class AggregateScan implements LocalScan, SupportsReportStatistics 
     this.source = source;
     this.filters = filters;
     this.answer = answer;
+    this.names = names;
     this.types =
         Stream.concat(
                 summary.groups().stream().map(Summary.Group::type),
@@ -111,6 +119,11 @@ public final class AggregateScan implements LocalScan, SupportsReportStatistics 
   /** The whole answer to what Spark offers a scan builder, or null. */
   static @Nullable AggregateScan answer(
       ScanSource source, PushedFilters filters, Aggregation aggregation) {
+    // Spark groups a correlated subquery by its join keys, and later looks for that aggregate to
+    // learn what a missing group yields, such as 0 for a COUNT. Pushdown would have removed it.
+    if (aggregation.groupByExpressions().length > 0 && !OptimizerCalls.isForOutermostQuery()) {
+      return null;
+    }
     Schema schema = source.table().schema();
     List<Summary.Group> groups = new ArrayList<>();
     List<Summary.Aggregate> aggregates = new ArrayList<>();
@@ -179,12 +192,20 @@ public final class AggregateScan implements LocalScan, SupportsReportStatistics 
     return answer;
   }
 
-  @Override
-  public InternalRow[] rows() {
+  /** Whether one task takes all the rows. */
+  public boolean fitsOneSplit() {
+    return answer.rows().size() <= RowSplits.MOST_ROWS;
+  }
+
+  /** Enters the scan in the history, and tells Iceberg's reporters, once. */
+  public void report() {
     if (!reported.getAndSet(true)) {
       ScanHistory.add(source.spark(), record);
       ScanReports.send(source, filters, Set.of(), List.of());
     }
+  }
+
+  public InternalRow[] rows() {
     return answer.rows().stream()
         .map(
             keys ->
@@ -196,13 +217,42 @@ public final class AggregateScan implements LocalScan, SupportsReportStatistics 
   }
 
   @Override
+  public Batch toBatch() {
+    return this;
+  }
+
+  @Override
+  public InputPartition[] planInputPartitions() {
+    return RowSplits.of(rows());
+  }
+
+  @Override
+  public PartitionReaderFactory createReaderFactory() {
+    return new RowSplits();
+  }
+
+  @Override
+  public ColumnarSupportMode columnarSupportMode() {
+    return ColumnarSupportMode.UNSUPPORTED;
+  }
+
+  @Override
+  public CustomMetric[] supportedCustomMetrics() {
+    return SqlMetrics.declarations();
+  }
+
+  /** Spark calls this when the scan is about to run. */
+  @Override
+  public CustomTaskMetric[] reportDriverMetrics() {
+    report();
+    return SqlMetrics.values(source.counters(), Metric.Side.DRIVER);
+  }
+
+  @Override
   public StructType readSchema() {
     StructType schema = new StructType();
     for (int i = 0; i < types.size(); i++) {
-      // A plan shows nothing of a local scan but its columns.
-      schema =
-          schema.add(
-              i == 0 ? record.describe() : "column" + i, SparkSchemaUtil.convert(types.get(i)));
+      schema = schema.add(names.get(i), SparkSchemaUtil.convert(types.get(i)));
     }
     return schema;
   }
@@ -216,6 +266,21 @@ public final class AggregateScan implements LocalScan, SupportsReportStatistics 
 
   @Override
   public String description() {
-    return record.describe();
+    return record.describe() + " answered from metadata";
+  }
+
+  /** Spark runs one of two equal batches for both. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof AggregateScan that
+        && source.identity().equals(that.source.identity())
+        && description().equals(that.description())
+        && types.equals(that.types)
+        && Arrays.deepEquals(answer.rows().toArray(), that.answer.rows().toArray());
+  }
+
+  @Override
+  public int hashCode() {
+    return source.identity().hashCode();
   }
 }

@@ -71,7 +71,7 @@ public final class FastScan
   private final Map<Integer, Boolean> clustered = new HashMap<>();
   private @Nullable FileSelection selection;
   private Types.@Nullable StructType groupingKey;
-  private InputPartition @Nullable [] splits;
+  private @Nullable List<Splits.Split> splits;
   private List<FileSelection.Selected> filesToRead = List.of();
   private @Nullable String fallback;
   private boolean reported;
@@ -158,14 +158,32 @@ public final class FastScan
   public synchronized InputPartition[] planInputPartitions() {
     Condition keys = joinKeys.take();
     // A join's keys only come after a limit, so they must not choose its rows.
-    if (!keys.isTrue() && isRepeatable()) {
-      Condition onRows = source.settings().get(Options.SKIP_BY_JOIN_KEYS) ? keys : Condition.TRUE;
-      return pack(select(Condition.and(List.of(filters.condition(), keys))), onRows);
+    if (keys.isTrue() || !isRepeatable()) {
+      return splits().toArray(InputPartition[]::new);
     }
+    // A storage-partitioned join has counted on the planned splits, so they may only lose files.
+    List<Splits.Split> fixed = isGrouped() ? splits() : null;
+    FileSelection files = select(Condition.and(List.of(filters.condition(), keys)));
+    filesToRead = files.files();
+    return counted(
+            Splits.withKeys(
+                source,
+                fixed == null ? pack(files) : Splits.retain(fixed, files),
+                source.settings().get(Options.SKIP_BY_JOIN_KEYS) ? keys : Condition.TRUE))
+        .toArray(InputPartition[]::new);
+  }
+
+  /** The splits before any join's keys. */
+  private List<Splits.Split> splits() {
     if (splits == null) {
-      splits = pack(selection(), Condition.TRUE);
+      filesToRead = selection().files();
+      splits = counted(pack(selection()));
     }
     return splits;
+  }
+
+  private boolean isGrouped() {
+    return !groupingKey().fields().isEmpty();
   }
 
   /** Whether it has one set of rows, and not any that a limit allows. */
@@ -179,7 +197,10 @@ public final class FastScan
    */
   public synchronized boolean takesKeysOn(String column, boolean fromSubquery) {
     NestedField field = Conditions.column(projection, FieldReference.column(column));
+    // Spark fails a scan under any runtime filter once a storage-partitioned join has merged or
+    // dropped its partitions, and that is decided later.
     if (field == null
+        || isGrouped()
         || !isRepeatable()
         || selection().files().isEmpty()
         || !source.settings().get(Options.SKIP_BY_JOIN_KEYS)) {
@@ -205,12 +226,13 @@ public final class FastScan
     return clusters;
   }
 
-  private InputPartition[] pack(FileSelection files, Condition keys) {
-    filesToRead = files.files();
-    InputPartition[] packed =
-        Splits.of(source, files, groupingKey(), filters.shortcuts().hints().topN() != null, keys);
+  private List<Splits.Split> pack(FileSelection files) {
+    return Splits.of(source, files, groupingKey(), filters.shortcuts().hints().topN() != null);
+  }
+
+  private List<Splits.Split> counted(List<Splits.Split> packed) {
     source.counters().reset(Metric.SPLITS);
-    source.counters().add(Metric.SPLITS, packed.length);
+    source.counters().add(Metric.SPLITS, packed.size());
     return packed;
   }
 
@@ -254,7 +276,7 @@ public final class FastScan
 
   @Override
   public org.apache.spark.sql.connector.read.partitioning.Partitioning outputPartitioning() {
-    if (groupingKey().fields().isEmpty()) {
+    if (!isGrouped()) {
       // Spark does not use the count, and asking for it would pack splits that a join's keys may
       // yet replace.
       return new UnknownPartitioning(0);

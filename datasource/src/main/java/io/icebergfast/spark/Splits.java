@@ -14,6 +14,8 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.hadoop.HadoopInputFile;
 import org.apache.iceberg.spark.SparkReadConf;
@@ -45,12 +47,8 @@ final class Splits {
   private Splits() {}
 
   /** No split mixes two values of the {@code groupingKey}, which may have no fields. */
-  static InputPartition[] of(
-      ScanSource source,
-      FileSelection selection,
-      Types.StructType groupingKey,
-      boolean bestFirst,
-      Condition joinKeys) {
+  static List<Split> of(
+      ScanSource source, FileSelection selection, Types.StructType groupingKey, boolean bestFirst) {
     Map<List<@Nullable Object>, List<FileSelection.Selected>> groups = new LinkedHashMap<>();
     for (FileSelection.Selected file : selection.files()) {
       groups.computeIfAbsent(keyOf(file.data(), groupingKey), key -> new ArrayList<>()).add(file);
@@ -81,6 +79,32 @@ final class Splits {
                               Condition.TRUE,
                               Map.of())));
         });
+    return splits;
+  }
+
+  /** The same splits with only the selected files, less those that have none left. */
+  static List<Split> retain(List<Split> splits, FileSelection selection) {
+    Set<String> paths =
+        selection.files().stream()
+            .map(file -> file.data().file().path())
+            .collect(Collectors.toSet());
+    return splits.stream()
+        .map(
+            split ->
+                new Split(
+                    split.slices.stream()
+                        .filter(slice -> paths.contains(slice.data().file().path()))
+                        .toList(),
+                    split.preferredLocations,
+                    split.partitionKey,
+                    split.keys,
+                    split.keyColumns))
+        .filter(split -> !split.slices.isEmpty())
+        .toList();
+  }
+
+  /** The same splits, whose tasks skip by a join's keys. */
+  static List<Split> withKeys(ScanSource source, List<Split> splits, Condition joinKeys) {
     Condition keys = JoinKeys.forTasks(joinKeys, splits.size());
     Map<Integer, NestedField> keyColumns = new HashMap<>();
     keys.leaves()
@@ -91,7 +115,7 @@ final class Splits {
             split ->
                 new Split(
                     split.slices, split.preferredLocations, split.partitionKey, keys, keyColumns))
-        .toArray(InputPartition[]::new);
+        .toList();
   }
 
   /**

@@ -1,7 +1,6 @@
 package io.icebergfast.extensions;
 
 import io.icebergfast.extensions.catalyst.Nodes;
-import io.icebergfast.extensions.shortcuts.AnswerOnDriver;
 import io.icebergfast.extensions.shortcuts.FindShortcuts;
 import io.icebergfast.extensions.shortcuts.PruneByJoinKeys;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -22,7 +21,6 @@ final class Hooks {
     extensions.injectPreCBORule(SwapTables::new);
     extensions.injectPreCBORule(PrefetchManifests::new);
     extensions.injectPreCBORule(FindShortcuts::new);
-    extensions.injectPlannerStrategy(spark -> new AnswerOnDriver());
     extensions.injectCheckRule(
         spark ->
             plan -> {

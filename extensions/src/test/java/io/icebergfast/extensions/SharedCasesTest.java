@@ -30,6 +30,7 @@ import org.junit.jupiter.api.TestFactory;
 final class SharedCasesTest {
   private static final Path CASES =
       Path.of(System.getProperty("shared.dir", "../../shared"), "cases");
+  private static final Pattern CHOSEN = Pattern.compile(System.getProperty("case", ""));
   private static final String ROW = "-- => ";
 
   // SQL, and the first Spark that has it. EXECUTE IMMEDIATE takes an expression since 4.1.
@@ -46,7 +47,7 @@ final class SharedCasesTest {
           .filter(
               file ->
                   file.toString().endsWith(".sql")
-                      && file.toString().contains(System.getProperty("case", "")))
+                      && CHOSEN.matcher(file.getFileName().toString()).find())
           .sorted()
           .toList()
           .stream()

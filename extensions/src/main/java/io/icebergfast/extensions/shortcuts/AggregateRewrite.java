@@ -27,6 +27,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Repartition;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.apache.spark.sql.types.DataTypes;
@@ -152,12 +153,8 @@ final class AggregateRewrite {
     List<AttributeReference> partials = new ArrayList<>();
     List<NamedExpression> ofRest = new ArrayList<>();
     for (int i = 0; i < columns.size(); i++) {
-      // A plan shows nothing of a local scan but its columns.
       partials.add(
-          Plans.attribute(
-              i == 0 ? scan.description() : names.get(i),
-              columns.get(i).dataType(),
-              columns.get(i).nullable()));
+          Plans.attribute(names.get(i), columns.get(i).dataType(), columns.get(i).nullable()));
       ofRest.add(Plans.alias(columns.get(i), names.get(i), NamedExpression.newExprId()));
     }
     LogicalPlan combined =
@@ -174,6 +171,9 @@ final class AggregateRewrite {
       combined =
           new Union(
               Plans.seq(List.of(combined, Nodes.aggregate(keys, ofRest, rest))), false, false);
+    } else if (scan.fitsOneSplit()) {
+      // A scan cannot say that it has one partition. Once Spark knows, it plans no shuffle.
+      combined = new Repartition(1, false, combined);
     }
     return Nodes.aggregate(
         Plans.list(aggregate.groupingExpressions()).stream()

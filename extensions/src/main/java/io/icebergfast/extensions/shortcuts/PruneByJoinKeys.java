@@ -22,6 +22,7 @@ import org.apache.spark.sql.catalyst.expressions.ListQuery;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.StartsWith;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.optimizer.BuildLeft$;
 import org.apache.spark.sql.catalyst.optimizer.BuildRight$;
 import org.apache.spark.sql.catalyst.optimizer.BuildSide;
@@ -36,6 +37,7 @@ import org.apache.spark.sql.catalyst.plans.LeftOuter$;
 import org.apache.spark.sql.catalyst.plans.LeftSemi$;
 import org.apache.spark.sql.catalyst.plans.RightOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
@@ -65,6 +67,9 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
   private static final int SMALLER_OTHERWISE = 20;
   // Up to this many tasks may each return a full list.
   private static final int MOST_SPLITS_AT_ONCE = 32;
+  // A pruning filter holds a copy of the small side, with that side's own pruning filters, so each
+  // level doubles the plan. Two levels carry keys from a dimension through its parent to the facts.
+  private static final int MOST_NESTED_FILTERS = 2;
 
   /** The scan and the column that a join key comes from. */
   private record Target(
@@ -98,6 +103,10 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
   }
 
   private LogicalPlan visit(LogicalPlan plan) {
+    // Spark has yet to give each use of a CTE new column ids, and would miss a filter's build keys.
+    if (plan instanceof CTERelationDef) {
+      return plan;
+    }
     LogicalPlan node =
         plan.mapChildren(
             child -> plan instanceof Join join && feedsPruning(child, join) ? child : visit(child));
@@ -155,6 +164,9 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
       LogicalPlan small,
       Seq<Expression> smallKeys,
       BuildSide smallSide) {
+    if (nestedFilters(small) >= MOST_NESTED_FILTERS) {
+      return large;
+    }
     Option<BuildSide> hinted = Nodes.broadcastSide(join, true, conf());
     Option<BuildSide> built =
         hinted.isDefined() || !join.hint().equals(JoinHint.NONE())
@@ -176,6 +188,21 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
       result = insert(result, target.relation, keys);
     }
     return result;
+  }
+
+  /** How deep pruning filters, ours or Spark's, lie within each other's subqueries. */
+  private static int nestedFilters(LogicalPlan plan) {
+    int depth = 0;
+    for (LogicalPlan child : Plans.list(plan.children())) {
+      depth = Math.max(depth, nestedFilters(child));
+    }
+    for (Expression part : Plans.expressions(plan)) {
+      // Spark has turned the query's own IN subqueries into joins, so a list is a key subquery.
+      if (part instanceof DynamicPruningSubquery || part instanceof ListQuery) {
+        depth = Math.max(depth, 1 + nestedFilters(((SubqueryExpression) part).plan()));
+      }
+    }
+    return depth;
   }
 
   @SuppressWarnings("ReferenceEquality")

@@ -48,6 +48,7 @@ final class SparedColumns {
     if (scan == null || scan.answer().answered().isEmpty()) {
       return null;
     }
+    scan.report();
     InternalRow values = scan.rows()[0];
     List<NamedExpression> results = new ArrayList<>();
     for (NamedExpression result : Plans.list(aggregate.aggregateExpressions())) {

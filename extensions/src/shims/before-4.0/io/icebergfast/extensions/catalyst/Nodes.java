@@ -14,8 +14,6 @@ import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
-import org.apache.spark.sql.execution.LocalTableScanExec;
-import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.dynamicpruning.PartitionPruning;
 import org.apache.spark.sql.internal.SQLConf;
 import scala.Function1;
@@ -32,10 +30,6 @@ public final class Nodes {
 
   public static LocalRelation localRelation(List<Attribute> columns, List<InternalRow> rows) {
     return new LocalRelation(Plans.seq(columns), Plans.seq(rows), false);
-  }
-
-  public static SparkPlan localScan(List<Attribute> columns, LocalRelation rows) {
-    return new LocalTableScanExec(Plans.seq(columns), rows.data());
   }
 
   /** Prunes a column by one of a join's keys, if the small side is broadcast. */
