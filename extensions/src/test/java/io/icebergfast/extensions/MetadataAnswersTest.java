@@ -66,6 +66,15 @@ final class MetadataAnswersTest {
         .contains("answered from metadata");
   }
 
+  @Test
+  void sortByAKeyThatSharesItsBufferIsInOrder() {
+    String sql =
+        "SELECT place FROM visits GROUP BY place ORDER BY from_csv(place, 'town STRING, floor INT')";
+    assertThat(session(false).sql(sql).collectAsList())
+        .map(row -> row.getString(0))
+        .containsExactly("bern,3", "oslo,7", "rome,2");
+  }
+
   /** Python's functions get their column names from the physical plan. */
   @ParameterizedTest
   @ValueSource(booleans = {false, true})

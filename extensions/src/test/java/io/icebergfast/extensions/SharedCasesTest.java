@@ -31,6 +31,7 @@ final class SharedCasesTest {
   private static final Path CASES =
       Path.of(System.getProperty("shared.dir", "../../shared"), "cases");
   private static final Pattern CHOSEN = Pattern.compile(System.getProperty("case", ""));
+  private static final String SHUFFLE_PARTITIONS = "spark.sql.shuffle.partitions";
   private static final String ROW = "-- => ";
 
   // SQL, and the first Spark that has it. EXECUTE IMMEDIATE takes an expression since 4.1.
@@ -59,7 +60,7 @@ final class SharedCasesTest {
     SparkSession spark = Sessions.withEmptyWarehouse();
     // The cases count on one file for each partition of an INSERT, as under local[1].
     spark.conf().set("spark.sql.leafNodeDefaultParallelism", 1);
-    spark.conf().set("spark.sql.shuffle.partitions", 1);
+    String partitions = spark.conf().get(SHUFFLE_PARTITIONS);
     try {
       SoftAssertions queries = new SoftAssertions();
       for (Statement statement : parse(file)) {
@@ -73,6 +74,7 @@ final class SharedCasesTest {
           System.out.println("Skipped, because this Spark lacks its SQL: " + statement.sql);
           continue;
         }
+        spark.conf().set(SHUFFLE_PARTITIONS, statement.expected.isEmpty() ? "1" : partitions);
         Dataset<Row> result = spark.sql(statement.sql);
         if (!statement.expected.isEmpty()) {
           List<String> rows = asText(spark, result);

@@ -50,8 +50,13 @@ final class AggregateRewrite {
     this.reading = reading;
   }
 
-  /** Returns null for an aggregate that statistics can never answer. */
-  static @Nullable LogicalPlan of(Aggregate aggregate, Reading reading) {
+  /**
+   * Returns null for an aggregate that statistics can never answer.
+   *
+   * @param mayCoalesce whether a whole answer may be put in one partition, which spares all
+   *     shuffles
+   */
+  static @Nullable LogicalPlan of(Aggregate aggregate, Reading reading, boolean mayCoalesce) {
     AggregateRewrite rewrite = new AggregateRewrite(reading);
     boolean answerable =
         !reading.flagsDeletes()
@@ -71,7 +76,7 @@ final class AggregateRewrite {
     Shortcuts filtered = answerable ? reading.filterHints().shortcuts() : null;
     return filtered == null || !filtered.hints().exact()
         ? null
-        : rewrite.apply(aggregate, filtered);
+        : rewrite.apply(aggregate, filtered, mayCoalesce);
   }
 
   private boolean addGroup(Expression key) {
@@ -139,7 +144,8 @@ final class AggregateRewrite {
         .orElse(-1);
   }
 
-  private @Nullable LogicalPlan apply(Aggregate aggregate, Shortcuts filtered) {
+  private @Nullable LogicalPlan apply(
+      Aggregate aggregate, Shortcuts filtered, boolean mayCoalesce) {
     Shortcuts shortcuts = filtered.with(filtered.hints().with(new Summary(groups, aggregates)));
     List<Expression> columns = Stream.concat(keys.stream(), functions.stream()).toList();
     if (!reading.allowsAggregates()) {
@@ -171,7 +177,7 @@ final class AggregateRewrite {
       combined =
           new Union(
               Plans.seq(List.of(combined, Nodes.aggregate(keys, ofRest, rest))), false, false);
-    } else if (scan.fitsOneSplit()) {
+    } else if (mayCoalesce && scan.fitsOneSplit()) {
       // A scan cannot say that it has one partition. Once Spark knows, it plans no shuffle.
       combined = new Repartition(1, false, combined);
     }

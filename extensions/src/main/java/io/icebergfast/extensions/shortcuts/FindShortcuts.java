@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
@@ -35,14 +36,14 @@ public final class FindShortcuts extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     // Spark takes a correlated subquery's aggregate apart later, and expects it as it was written.
-    return visit(plan, !(plan instanceof Subquery subquery && subquery.correlated()));
+    return visit(plan, !(plan instanceof Subquery subquery && subquery.correlated()), true);
   }
 
-  private LogicalPlan visit(LogicalPlan plan, boolean rewritesAggregates) {
+  private LogicalPlan visit(LogicalPlan plan, boolean rewritesAggregates, boolean mayCoalesce) {
     LogicalPlan found = null;
     if (plan instanceof Aggregate aggregate && rewritesAggregates) {
       Reading reading = Reading.of(aggregate.child(), spark);
-      found = reading == null ? null : AggregateRewrite.of(aggregate, reading);
+      found = reading == null ? null : AggregateRewrite.of(aggregate, reading, mayCoalesce);
       found = reading == null || found != null ? found : SparedColumns.of(aggregate, reading);
     } else if (plan instanceof LocalLimit limit
         && limit.limitExpr() instanceof Literal count
@@ -53,7 +54,19 @@ public final class FindShortcuts extends Rule<LogicalPlan> {
       Reading reading = Reading.of(plan, spark);
       found = reading == null ? null : reading.with(reading.filterHints().shortcuts());
     }
-    return found != null ? found : plan.mapChildren(child -> visit(child, rewritesAggregates));
+    boolean below = mayCoalesce && !sortsByComputedKey(plan);
+    return found != null
+        ? found
+        : plan.mapChildren(child -> visit(child, rewritesAggregates, below));
+  }
+
+  /**
+   * Such a sort keeps its shuffle. Within one partition Spark takes keys that share a buffer, as
+   * those of from_csv do, for equal, and only the shuffle puts them in order.
+   */
+  private static boolean sortsByComputedKey(LogicalPlan plan) {
+    return plan instanceof Sort sort
+        && !Plans.list(sort.order()).stream().allMatch(key -> key.child() instanceof Attribute);
   }
 
   private @Nullable LogicalPlan withTopN(LogicalPlan plan, int rows) {
