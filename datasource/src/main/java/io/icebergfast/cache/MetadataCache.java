@@ -27,9 +27,9 @@ public final class MetadataCache {
 
   private record Key(String table, Object identity) {}
 
-  private record Load(Shelf shelf, Key key, String client) {}
+  private record Load(CacheSegment segment, Key key, String client) {}
 
-  private final Shelves shelves = new Shelves();
+  private final CacheSegments segments = new CacheSegments();
   private final AccessChecks access = new AccessChecks(System::nanoTime);
   private final ConcurrentMap<Load, CompletableFuture<Weighted>> loads = new ConcurrentHashMap<>();
 
@@ -51,25 +51,25 @@ public final class MetadataCache {
 
   /** Takes no settings, so that a bad one cannot keep a stale entry in. */
   public void remove(String catalog, CacheKind kind, String table, Object identity) {
-    shelves.of(catalog, kind).remove(new Key(table, identity));
+    segments.of(catalog, kind).remove(new Key(table, identity));
   }
 
   public void removeIf(String catalog, CacheKind kind, String table, Predicate<Object> unwanted) {
-    shelves
+    segments
         .of(catalog, kind)
         .removeIf(key -> ((Key) key).table.equals(table) && unwanted.test(((Key) key).identity));
   }
 
   public void clear() {
-    shelves.all().forEach(Shelf::clear);
+    segments.all().forEach(CacheSegment::clear);
   }
 
   public long weight() {
-    return figures().stream().mapToLong(CacheFigures::weight).sum();
+    return figures().stream().mapToLong(CacheStats::weight).sum();
   }
 
-  public List<CacheFigures> figures() {
-    return shelves.figures();
+  public List<CacheStats> figures() {
+    return segments.figures();
   }
 
   /** The entries of one table. An identity is a record of everything that its value depends on. */
@@ -106,15 +106,15 @@ public final class MetadataCache {
       return access.check(scope, read);
     }
 
-    private Shelf shelf(CacheKind kind) {
-      Shelf shelf = shelves.of(scope.catalog(), kind);
-      if (shelf.limit != limits.of(kind)) {
-        shelf.limit = limits.of(kind);
+    private CacheSegment segment(CacheKind kind) {
+      CacheSegment segment = segments.of(scope.catalog(), kind);
+      if (segment.limit != limits.of(kind)) {
+        segment.limit = limits.of(kind);
         if (isOn(kind)) {
-          shelves.makeRoom(shelf, 0, limits);
+          segments.makeRoom(segment, 0, limits);
         }
       }
-      return shelf;
+      return segment;
     }
 
     /** The cached value, else the one that another reader is loading, else the loader's. */
@@ -127,7 +127,7 @@ public final class MetadataCache {
         countHitIf(first, kind);
         return CompletableFuture.completedFuture((T) cached);
       }
-      Load load = new Load(shelf(kind), new Key(scope.table(), identity), scope.client());
+      Load load = new Load(segment(kind), new Key(scope.table(), identity), scope.client());
       CompletableFuture<Weighted> ours = new CompletableFuture<>();
       CompletableFuture<Weighted> theirs = isOn(kind) ? loads.putIfAbsent(load, ours) : null;
       if (theirs != null) {
@@ -204,7 +204,7 @@ public final class MetadataCache {
         @Nullable Throwable failure) {
       try {
         if (value != null) {
-          put(load.shelf.kind, load.key.identity, value);
+          put(load.segment.kind, load.key.identity, value);
         }
       } finally {
         loads.remove(load, result);
@@ -217,12 +217,12 @@ public final class MetadataCache {
     }
 
     public @Nullable Weighted peek(CacheKind kind, Object identity) {
-      return isOn(kind) ? shelf(kind).get(new Key(scope.table(), identity)) : null;
+      return isOn(kind) ? segment(kind).get(new Key(scope.table(), identity)) : null;
     }
 
     public void put(CacheKind kind, Object identity, Weighted value) {
       if (isOn(kind)) {
-        shelves.put(shelf(kind), new Key(scope.table(), identity), value, limits);
+        segments.put(segment(kind), new Key(scope.table(), identity), value, limits);
       }
     }
 
@@ -233,21 +233,21 @@ public final class MetadataCache {
     }
 
     public void countHit(CacheKind kind) {
-      shelf(kind).hits.increment();
+      segment(kind).hits.increment();
       counters.increment(side.pick(Metric.METADATA_CACHE_HITS, Metric.CACHE_HITS));
     }
 
     public void countMiss(CacheKind kind) {
-      shelf(kind).misses.increment();
+      segment(kind).misses.increment();
       counters.increment(side.pick(Metric.METADATA_CACHE_MISSES, Metric.CACHE_MISSES));
     }
 
     public void countLoad(CacheKind kind, long startNanos) {
-      shelf(kind).loadNanos.add(System.nanoTime() - startNanos);
+      segment(kind).loadNanos.add(System.nanoTime() - startNanos);
     }
 
     public void countDisk(CacheKind kind, boolean hit) {
-      (hit ? shelf(kind).diskHits : shelf(kind).diskMisses).increment();
+      (hit ? segment(kind).diskHits : segment(kind).diskMisses).increment();
       counters.add(Metric.METADATA_DISK_HITS, hit ? 1 : 0);
     }
   }

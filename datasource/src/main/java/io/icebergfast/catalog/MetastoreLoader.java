@@ -61,7 +61,7 @@ final class MetastoreLoader implements TableLoader {
       TableIdentifier name, @Nullable String known, MetadataCache.View cache, Runnable onGrowth) {
     Settings settings = context.settings().get();
     try {
-      return Endpoints.call(
+      return EndpointLimits.call(
           endpoint,
           settings.get(Options.CATALOG_CONCURRENCY),
           () -> {

@@ -6,11 +6,14 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.icebergfast.cache.CacheScope;
 import io.icebergfast.cache.MetadataCache;
+import io.icebergfast.catalog.rest.RestLoader;
 import io.icebergfast.config.CacheKind;
 import io.icebergfast.io.HadoopUser;
 import io.icebergfast.manifest.StaleVersions;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
+import io.icebergfast.table.CommitTracker;
+import io.icebergfast.table.WatchedOperations;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.Instant;
@@ -143,7 +146,7 @@ public final class TableCache extends CachingCatalog {
   private @Nullable Table fresh(Key name, MetadataCache.View cache) {
     Instant now = context.clock().instant();
     Table table =
-        cache.peek(CacheKind.TABLES, name) instanceof TableVersion cached
+        cache.peek(CacheKind.TABLES, name) instanceof CachedTable cached
                 && now.isBefore(cached.credentialsDue())
                 && (intervalMillis < 0
                     || (!now.isBefore(cached.checked())
@@ -163,7 +166,7 @@ public final class TableCache extends CachingCatalog {
   private Table load(Key name, MetadataCache.View cache, @Nullable Object ticket) {
     long start = System.nanoTime();
     Instant now = context.clock().instant();
-    TableVersion cached = ticket == null ? null : (TableVersion) cache.peek(CacheKind.TABLES, name);
+    CachedTable cached = ticket == null ? null : (CachedTable) cache.peek(CacheKind.TABLES, name);
     Table known =
         cached == null
                 || !now.isBefore(cached.credentialsDue())
@@ -173,9 +176,9 @@ public final class TableCache extends CachingCatalog {
     known = known == null || StaleVersions.areNoted(metadataOf(known)) ? null : known;
 
     Growth growth = new Growth(name);
-    Follower follower = new Follower(commits.get(name.name));
+    CommitTracker tracker = new CommitTracker(commits.get(name.name));
     cache.countMiss(CacheKind.TABLES);
-    TableVersion version = null;
+    CachedTable version = null;
     try {
       TableLoader.Loaded loaded =
           loader.load(
@@ -183,17 +186,17 @@ public final class TableCache extends CachingCatalog {
       if (loaded == null) {
         // It may have been weakened while the catalog was asked.
         version =
-            cache.peek(CacheKind.TABLES, name) instanceof TableVersion still
+            cache.peek(CacheKind.TABLES, name) instanceof CachedTable still
                 ? still.checkedAt(now)
                 : null;
         WatchedOperations.chargeLoad(requireNonNull(known), start);
 
         return known;
       }
-      Table table = watch(loaded.table(), name.name, growth, follower);
+      Table table = watch(loaded.table(), name.name, growth, tracker);
       WatchedOperations.chargeLoad(table, start);
       if (ticket != null && table instanceof BaseTable rows) {
-        version = TableVersion.of(rows, loaded.version(), now, context.options());
+        version = CachedTable.of(rows, loaded.version(), now, context.options());
         version = rows.operations() instanceof WatchedOperations ? version : version.weakened();
       }
       return table;
@@ -204,13 +207,13 @@ public final class TableCache extends CachingCatalog {
   }
 
   /** A subclass, such as that for planning on the server, must stay itself. */
-  private Table watch(Table table, TableIdentifier name, Growth growth, Follower follower) {
+  private Table watch(Table table, TableIdentifier name, Growth growth, CommitTracker tracker) {
     if (table.getClass() != BaseTable.class) {
       return table;
     }
     BaseTable watched =
         new WatchedOperations(
-                (BaseTable) table, growth, () -> forget(name), follower, new AtomicLong())
+                (BaseTable) table, growth, () -> forget(name), tracker, new AtomicLong())
             .watched();
     growth.table = new WeakReference<>(watched);
     return watched;
@@ -218,7 +221,7 @@ public final class TableCache extends CachingCatalog {
 
   @SuppressWarnings("ReferenceEquality")
   private synchronized void keep(
-      Key name, @Nullable TableVersion version, MetadataCache.View cache, @Nullable Object ticket) {
+      Key name, @Nullable CachedTable version, MetadataCache.View cache, @Nullable Object ticket) {
     if (ticket == null || loads.get(name) != ticket) {
       return;
     }
@@ -248,7 +251,7 @@ public final class TableCache extends CachingCatalog {
       table.clear();
       MetadataCache.View cache = view();
       synchronized (TableCache.this) {
-        if (cache.peek(CacheKind.TABLES, name) instanceof TableVersion cached
+        if (cache.peek(CacheKind.TABLES, name) instanceof CachedTable cached
             && cached.table().get() == grown) {
           cache.put(CacheKind.TABLES, name, cached.weakened());
         }
@@ -313,6 +316,7 @@ public final class TableCache extends CachingCatalog {
   /** Takes a new table out of stock's map, and makes sure of hearing of its commits. */
   private Table adopt(Table table, TableIdentifier name) {
     invalidateTable(name);
-    return watch(table, name, new Growth(new Key(name)), new Follower(commits.get(keyOf(name))));
+    return watch(
+        table, name, new Growth(new Key(name)), new CommitTracker(commits.get(keyOf(name))));
   }
 }

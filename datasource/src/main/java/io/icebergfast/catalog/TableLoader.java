@@ -7,7 +7,7 @@ import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
 /** Asks a catalog for a table, at little cost if it has not changed. */
-interface TableLoader {
+public interface TableLoader {
   /**
    * A table, and what names this version of it to its catalog: an ETag, a metadata file, or
    * nothing.
@@ -26,7 +26,7 @@ interface TableLoader {
   final class Unchanged extends NotFoundException {
     private static final long serialVersionUID = 1;
 
-    Unchanged() {
+    public Unchanged() {
       super("The table has not changed");
     }
   }

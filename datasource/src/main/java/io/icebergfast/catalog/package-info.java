@@ -1,4 +1,4 @@
-/** Tables as a query has pinned them. */
+/** Loading and caching tables, prefetch, and recovery from an expired snapshot. */
 @Internal
 @NullMarked
 package io.icebergfast.catalog;

@@ -5,7 +5,7 @@ import io.icebergfast.config.CacheKind;
 import io.icebergfast.io.Fetcher;
 import io.icebergfast.io.RemoteFile;
 import io.icebergfast.manifest.AvroFile;
-import io.icebergfast.plan.DeleteFile;
+import io.icebergfast.plan.PlannedDelete;
 import io.icebergfast.read.FieldPaths;
 import io.icebergfast.read.ReadContext;
 import io.icebergfast.read.SplitReader;
@@ -48,7 +48,7 @@ final class DeleteFiles {
     this.context = context;
   }
 
-  CompletableFuture<PositionSet> vector(DeleteFile.DeletionVector vector) {
+  CompletableFuture<PositionSet> vector(PlannedDelete.DeletionVector vector) {
     Fetcher fetcher = context.fetcher();
     return context
         .cache()
@@ -63,13 +63,13 @@ final class DeleteFiles {
   }
 
   /** The positions that a file deletes, by the path of the data file. */
-  CompletableFuture<Map<String, PositionSet>> positions(DeleteFile.Positions delete) {
+  CompletableFuture<Map<String, PositionSet>> positions(PlannedDelete.Positions delete) {
     CompletableFuture<PositionsByPath> positions =
         loadWhole(delete, delete.file().path(), bytes -> readPositions(delete, bytes));
     return positions.thenApply(PositionsByPath::sets);
   }
 
-  private PositionsByPath readPositions(DeleteFile.Positions delete, byte[] bytes)
+  private PositionsByPath readPositions(PlannedDelete.Positions delete, byte[] bytes)
       throws IOException {
     Map<String, PositionSet> sets = new HashMap<>();
     forEachBatch(
@@ -95,11 +95,12 @@ final class DeleteFiles {
    * adds another.
    */
   CompletableFuture<DeletedKeys> keys(
-      Collection<DeleteFile.Equality> deletes, List<NestedField> paths) {
+      Collection<PlannedDelete.Equality> deletes, List<NestedField> paths) {
     Map<RemoteFile, Long> files =
         deletes.stream()
             .collect(
-                Collectors.toMap(DeleteFile::file, DeleteFile.Equality::sequenceNumber, Math::max));
+                Collectors.toMap(
+                    PlannedDelete::file, PlannedDelete.Equality::sequenceNumber, Math::max));
     return context
         .cache()
         .get(
@@ -126,7 +127,7 @@ final class DeleteFiles {
   }
 
   private CompletableFuture<DeletedKeys.OfFile> keysOfFile(
-      DeleteFile.Equality delete, List<NestedField> paths) {
+      PlannedDelete.Equality delete, List<NestedField> paths) {
     return loadWhole(
         new KeysOfFile(delete.file(), paths),
         delete.file().path(),
@@ -134,10 +135,10 @@ final class DeleteFiles {
   }
 
   private DeletedKeys.OfFile readKeys(
-      DeleteFile.Equality delete, List<NestedField> paths, byte[] bytes) throws IOException {
+      PlannedDelete.Equality delete, List<NestedField> paths, byte[] bytes) throws IOException {
     List<Type> types = typesOf(paths);
-    FlatVector[] columns = types.stream().map(FlatVector::forKeysOf).toArray(FlatVector[]::new);
-    FlatVector[] scratch = types.stream().map(FlatVector::forKeysOf).toArray(FlatVector[]::new);
+    FlatVector[] columns = types.stream().map(FlatVector::forValuesOf).toArray(FlatVector[]::new);
+    FlatVector[] scratch = types.stream().map(FlatVector::forValuesOf).toArray(FlatVector[]::new);
     forEachBatch(
         delete.file(),
         delete.format(),
@@ -145,7 +146,7 @@ final class DeleteFiles {
         paths,
         batch -> {
           for (int column = 0; column < columns.length; column++) {
-            FlatVector keys = FieldPaths.keysOf((Vector) batch.column(column), scratch[column]);
+            FlatVector keys = FieldPaths.valuesOf((Vector) batch.column(column), scratch[column]);
             for (int row = 0; row < batch.numRows(); row++) {
               columns[column].appendCopyOf(keys, row);
             }

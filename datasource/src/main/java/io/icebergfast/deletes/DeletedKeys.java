@@ -2,7 +2,7 @@ package io.icebergfast.deletes;
 
 import io.icebergfast.cache.Weighted;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.KeyIndex;
+import io.icebergfast.vector.GroupHashTable;
 import io.icebergfast.vector.LongVector;
 import io.icebergfast.vector.Rows;
 import java.util.Arrays;
@@ -21,12 +21,12 @@ final class DeletedKeys implements Weighted {
     }
   }
 
-  private final KeyIndex index;
+  private final GroupHashTable index;
   private final LongVector sequenceNumbers = new LongVector();
   private long oldest = Long.MAX_VALUE;
 
   DeletedKeys(List<Type> types) {
-    this.index = new KeyIndex(types, 0);
+    this.index = new GroupHashTable(types, 0);
   }
 
   void add(OfFile file, long sequenceNumber) {

@@ -2,9 +2,9 @@ package io.icebergfast.deletes;
 
 import static java.util.Objects.requireNonNull;
 
-import io.icebergfast.plan.DataFile;
-import io.icebergfast.plan.DeleteFile;
 import io.icebergfast.plan.FileSlice;
+import io.icebergfast.plan.PlannedDelete;
+import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.predicate.RowFilter;
 import io.icebergfast.read.Deletes;
 import io.icebergfast.read.FieldPaths;
@@ -32,16 +32,16 @@ import org.apache.iceberg.types.Types.NestedField;
  */
 public final class SplitDeletes {
   private final DeleteFiles files;
-  private final Map<Integer, Set<DeleteFile.Equality>> groups = new HashMap<>();
+  private final Map<Integer, Set<PlannedDelete.Equality>> groups = new HashMap<>();
   private final Map<Object, Integer> usesLeft = new HashMap<>();
   private final Map<Object, CompletableFuture<?>> held = new HashMap<>();
 
   public SplitDeletes(ReadContext context, List<FileSlice> slices) {
     this.files = new DeleteFiles(context);
-    Set<DeleteFile> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    Set<PlannedDelete> seen = Collections.newSetFromMap(new IdentityHashMap<>());
     for (FileSlice slice : slices) {
-      for (DeleteFile delete : slice.data().deletes()) {
-        if (delete instanceof DeleteFile.Equality equality && seen.add(delete)) {
+      for (PlannedDelete delete : slice.data().deletes()) {
+        if (delete instanceof PlannedDelete.Equality equality && seen.add(delete)) {
           groups
               .computeIfAbsent(
                   equality.group().number(),
@@ -56,30 +56,30 @@ public final class SplitDeletes {
     }
   }
 
-  private static Object loadOf(DeleteFile delete) {
-    return delete instanceof DeleteFile.Equality equality ? equality.group().number() : delete;
+  private static Object loadOf(PlannedDelete delete) {
+    return delete instanceof PlannedDelete.Equality equality ? equality.group().number() : delete;
   }
 
   /** Starts to load a slice's deletes. */
   public Deletes of(FileSlice slice) {
-    DataFile data = slice.data();
+    PlannedFile data = slice.data();
     List<CompletableFuture<Optional<PositionSet>>> positions = new ArrayList<>();
     List<KeyTest> keyTests = new ArrayList<>();
     Set<Object> started = new HashSet<>();
-    for (DeleteFile delete : data.deletes()) {
+    for (PlannedDelete delete : data.deletes()) {
       Object load = loadOf(delete);
       if (!started.add(load)) {
         continue;
       }
-      if (delete instanceof DeleteFile.DeletionVector vector) {
+      if (delete instanceof PlannedDelete.DeletionVector vector) {
         positions.add(share(load, () -> files.vector(vector)).thenApply(Optional::of));
-      } else if (delete instanceof DeleteFile.Positions file) {
+      } else if (delete instanceof PlannedDelete.Positions file) {
         positions.add(
             share(load, () -> files.positions(file))
                 .thenApply(sets -> Optional.ofNullable(sets.get(data.file().path()))));
       } else {
         List<NestedField> paths =
-            ((DeleteFile.Equality) delete)
+            ((PlannedDelete.Equality) delete)
                 .group().keys().stream().map(FieldPaths::optional).toList();
         keyTests.add(
             new KeyTest(
@@ -151,7 +151,7 @@ public final class SplitDeletes {
       FlatVector[] keys = new FlatVector[columns.size()];
       return rows -> {
         for (int i = 0; i < keys.length; i++) {
-          keys[i] = columns.get(i).keys(rows);
+          keys[i] = columns.get(i).read(rows);
         }
         if (found.length < rows.count()) {
           found = new int[rows.numbers().length];

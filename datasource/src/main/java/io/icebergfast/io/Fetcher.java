@@ -37,27 +37,32 @@ public final class Fetcher implements AutoCloseable {
   }
 
   private final String table;
-  private final Storage storage;
+  private final StorageClient storage;
   private final int concurrency;
   private final Limits limits;
   private final Counters counters;
   private final Metric.Side side;
   private final Semaphore arrivals = new Semaphore(0);
-  private final Dispatcher dispatcher;
+  private final RequestScheduler scheduler;
   private final Executor decoders;
 
   public Fetcher(
-      String table, StorageRecipe recipe, Settings settings, Counters counters, Metric.Side side) {
+      String table,
+      SerializedFileIO fileIO,
+      Settings settings,
+      Counters counters,
+      Metric.Side side) {
     this.table = table;
     this.concurrency = settings.get(Options.IO_CONCURRENCY);
     this.limits = Limits.of(settings);
     this.counters = counters;
     this.side = side;
-    HadoopUser user = recipe.user();
-    this.storage = Storage.acquire(recipe, user);
+    HadoopUser user = fileIO.user();
+    this.storage = StorageClient.acquire(fileIO, user);
     this.decoders = user.on(Pools.DECODERS);
-    this.dispatcher =
-        new Dispatcher(storage, user.on(Pools.WAITERS), settings, counters, side, this::explain);
+    this.scheduler =
+        new RequestScheduler(
+            storage, user.on(Pools.WAITERS), settings, counters, side, this::explain);
   }
 
   public String table() {
@@ -94,7 +99,7 @@ public final class Fetcher implements AutoCloseable {
           "%,d bytes at offset %,d lie outside its %,d bytes"
               .formatted(length, offset, file.length()));
     }
-    return new Block(offset, length, watch(dispatcher.submit(file, offset, length)));
+    return new Block(offset, length, watch(scheduler.submit(file, offset, length)));
   }
 
   /** Reads a file to its real end, whatever length was recorded for it. */
@@ -104,11 +109,11 @@ public final class Fetcher implements AutoCloseable {
 
   /** Reads one byte of a file, which shows that these credentials may. */
   public CompletableFuture<byte[]> touch(String path) {
-    return watch(dispatcher.submit(new RemoteFile(path, -1), 0, 1));
+    return watch(scheduler.submit(new RemoteFile(path, -1), 0, 1));
   }
 
   CompletableFuture<byte[]> fetchRest(RemoteFile file, long offset) {
-    return watch(dispatcher.submit(file, offset, Transfer.TO_END));
+    return watch(scheduler.submit(file, offset, Transfer.TO_END));
   }
 
   /** Decodes bytes off the network pool once they arrive. A failure to do so names the file. */
@@ -127,17 +132,17 @@ public final class Fetcher implements AutoCloseable {
 
   /** Says why a file could not be read, after a look at whether it is there and how long it is. */
   public UnreadableFileException explain(RemoteFile file, Exception failure) {
-    Failure kind = Failure.of(failure);
+    FailureKind kind = FailureKind.of(failure);
     String path = file.path();
-    if (kind == Failure.DENIED) {
+    if (kind == FailureKind.DENIED) {
       String cause = "storage refused the request (" + failure + ")";
       return new UnreadableFileException(Reason.REFUSED, table, path, cause, failure);
     }
-    // Storage that does not answer would not answer this either.
-    boolean looks = kind == Failure.PERMANENT || failure instanceof EOFException;
+    // StorageClient that does not answer would not answer this either.
+    boolean looks = kind == FailureKind.PERMANENT || failure instanceof EOFException;
     try {
       InputFile actual = storage.io().newInputFile(path);
-      if (kind == Failure.MISSING || (looks && !actual.exists())) {
+      if (kind == FailureKind.MISSING || (looks && !actual.exists())) {
         return new UnreadableFileException(
             Reason.MISSING, table, path, "the file does not exist", failure);
       }
@@ -171,7 +176,7 @@ public final class Fetcher implements AutoCloseable {
     long start = waits ? System.nanoTime() : 0;
     try {
       if (waits) {
-        dispatcher.promote(result);
+        scheduler.promote(result);
       }
       while (true) {
         try {
@@ -202,7 +207,7 @@ public final class Fetcher implements AutoCloseable {
 
   /** Puts a file's requests ahead of those that only read ahead. */
   public void hurry(RemoteFile file) {
-    dispatcher.promote(file);
+    scheduler.promote(file);
   }
 
   /** Waits until something has arrived since the last call. */
@@ -232,9 +237,9 @@ public final class Fetcher implements AutoCloseable {
   private void patrol(long waitingSince) {
     checkNotCancelled();
     if (System.nanoTime() - waitingSince > LONG_WAIT_NANOS) {
-      Dispatcher.patrolAll();
+      RequestScheduler.patrolAll();
     } else {
-      dispatcher.patrol();
+      scheduler.patrol();
     }
   }
 
@@ -250,6 +255,6 @@ public final class Fetcher implements AutoCloseable {
 
   @Override
   public void close() {
-    dispatcher.close();
+    scheduler.close();
   }
 }

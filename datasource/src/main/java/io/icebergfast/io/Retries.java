@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Whether and when one request is sent again. Guarded by its {@link Dispatcher}'s lock. */
+/** Whether and when one request is sent again. Guarded by its {@link RequestScheduler}'s lock. */
 final class Retries {
   // Ten retries wait 16 to 32 s in all after 503s, near stock's five, and 3 to 7 s after the rest.
   private static final long THROTTLED_WAIT = Duration.ofMillis(50).toNanos();
@@ -28,7 +28,7 @@ final class Retries {
    * @param ours whether the client's own retries are off
    * @param progressed whether the failed attempt brought any bytes
    */
-  boolean tryAgain(Exception failure, Failure kind, boolean ours, boolean progressed) {
+  boolean tryAgain(Exception failure, FailureKind kind, boolean ours, boolean progressed) {
     // A body that got further has only been cut, however often.
     failures += progressed ? 0 : 1;
     boolean allowed =
@@ -40,14 +40,14 @@ final class Retries {
                   && (progressed || !(failure instanceof EOFException))
                   && Math.max(1, failures) <= (ours ? most : Math.min(most, BODY_RETRIES));
         };
-    wasDenied |= kind == Failure.DENIED;
+    wasDenied |= kind == FailureKind.DENIED;
     return allowed;
   }
 
   /** The wait after an attempt that brought no bytes, once {@link #tryAgain} has counted it. */
-  long pauseNanos(Failure kind) {
+  long pauseNanos(FailureKind kind) {
     long longest =
-        (kind == Failure.THROTTLED ? THROTTLED_WAIT : TRANSIENT_WAIT)
+        (kind == FailureKind.THROTTLED ? THROTTLED_WAIT : TRANSIENT_WAIT)
             << Math.min(failures - 1, MOST_DOUBLINGS);
     return ThreadLocalRandom.current().nextLong(longest / 2, longest);
   }

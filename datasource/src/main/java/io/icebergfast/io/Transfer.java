@@ -58,7 +58,7 @@ final class Transfer {
         bytes = new byte[0];
       }
       // S3 has no empty range: it refuses one that starts at the end, even of an empty object.
-      if (length != TO_END || Failure.status(e) != Failure.RANGE_NOT_SATISFIABLE) {
+      if (length != TO_END || FailureKind.status(e) != FailureKind.RANGE_NOT_SATISFIABLE) {
         throw e;
       }
     }

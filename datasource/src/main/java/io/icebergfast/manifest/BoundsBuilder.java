@@ -4,8 +4,8 @@ import io.icebergfast.parquet.LittleEndian;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.Keys;
 import io.icebergfast.vector.LongVector;
+import io.icebergfast.vector.OrderedValues;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.iceberg.types.Type;
@@ -20,14 +20,14 @@ final class BoundsBuilder {
   private final byte[] flags;
   private final FlatVector lower;
   private final FlatVector upper;
-  private final byte[] wideKey = new byte[Keys.WIDE_DECIMAL_BYTES];
+  private final byte[] wideKey = new byte[OrderedValues.WIDE_DECIMAL_BYTES];
 
   BoundsBuilder(Type type, int capacity, boolean imported) {
     this.type = type;
     this.imported = imported;
     this.flags = new byte[capacity];
-    this.lower = FlatVector.forKeysOf(type);
-    this.upper = FlatVector.forKeysOf(type);
+    this.lower = FlatVector.forValuesOf(type);
+    this.upper = FlatVector.forValuesOf(type);
     lower.reserve(capacity);
     upper.reserve(capacity);
   }
@@ -54,7 +54,7 @@ final class BoundsBuilder {
   private boolean append(BytesVector keys, byte[] array, int start, int length) {
     switch (type.typeId()) {
       case DECIMAL -> {
-        Keys.widen(array, start, length, wideKey);
+        OrderedValues.widen(array, start, length, wideKey);
         keys.appendBytes(wideKey, 0, wideKey.length);
         return true;
       }
@@ -85,7 +85,7 @@ final class BoundsBuilder {
   private boolean append(LongVector keys, byte[] array, int start, int length) {
     Type.TypeID id = type.typeId();
     if (id == Type.TypeID.DECIMAL || id == Type.TypeID.BOOLEAN) {
-      long number = Keys.unscaled(array, start, length);
+      long number = OrderedValues.unscaled(array, start, length);
       keys.appendLong(id == Type.TypeID.BOOLEAN && number != 0 ? 1 : number);
       return length > 0;
     }
@@ -95,9 +95,10 @@ final class BoundsBuilder {
       return false;
     }
     long bits = narrow ? LittleEndian.intAt(array, start) : LittleEndian.longAt(array, start);
-    if (Keys.isFloating(type)) {
+    if (OrderedValues.isFloating(type)) {
       keys.appendLong(
-          Keys.ofDouble(narrow ? Float.intBitsToFloat((int) bits) : Double.longBitsToDouble(bits)));
+          OrderedValues.ofDouble(
+              narrow ? Float.intBitsToFloat((int) bits) : Double.longBitsToDouble(bits)));
       return true;
     }
     keys.appendLong(bits);

@@ -11,8 +11,8 @@ import io.icebergfast.parquet.LittleEndian;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.Keys;
 import io.icebergfast.vector.LongVector;
+import io.icebergfast.vector.OrderedValues;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -61,7 +61,7 @@ final class ManifestDecoder {
   private final BytesVector referencedFiles = new BytesVector();
   private final long[] contentOffsets;
   private final long[] contentSizes;
-  private final byte[] wideKey = new byte[Keys.WIDE_DECIMAL_BYTES];
+  private final byte[] wideKey = new byte[OrderedValues.WIDE_DECIMAL_BYTES];
   private int entry;
   private long nextRowId;
 
@@ -76,7 +76,8 @@ final class ManifestDecoder {
     this.firstRowIds = new long[capacity];
     this.contentOffsets = new long[capacity];
     this.contentSizes = new long[capacity];
-    this.partitions = layout.types().stream().map(FlatVector::forKeysOf).toArray(FlatVector[]::new);
+    this.partitions =
+        layout.types().stream().map(FlatVector::forValuesOf).toArray(FlatVector[]::new);
     this.nextRowId = ref.firstRowId();
   }
 
@@ -249,13 +250,14 @@ final class ManifestDecoder {
       case LONG -> in.zigzagVarint();
       case BOOLEAN -> in.unsignedByte();
       case FLOAT ->
-          Keys.ofDouble(Float.intBitsToFloat(LittleEndian.intAt(in.array(), in.skip(Float.BYTES))));
+          OrderedValues.ofDouble(
+              Float.intBitsToFloat(LittleEndian.intAt(in.array(), in.skip(Float.BYTES))));
       case DOUBLE ->
-          Keys.ofDouble(
+          OrderedValues.ofDouble(
               Double.longBitsToDouble(LittleEndian.longAt(in.array(), in.skip(Double.BYTES))));
       case BYTES, FIXED -> {
         int length = value.length(in);
-        yield Keys.unscaled(in.array(), in.skip(length), length);
+        yield OrderedValues.unscaled(in.array(), in.skip(length), length);
       }
       default -> throw new CorruptFileException("a partition value is a " + value.kind());
     };
@@ -266,14 +268,14 @@ final class ManifestDecoder {
       into.append(ByteBuffer.allocate(Long.BYTES).putLong(readLongKey(value, in)).array());
     } else if (type.typeId() == Type.TypeID.DECIMAL) {
       int length = value.length(in);
-      Keys.widen(in.array(), in.skip(length), length, wideKey);
+      OrderedValues.widen(in.array(), in.skip(length), length, wideKey);
       into.appendBytes(wideKey, 0, wideKey.length);
     } else if (type.typeId() == Type.TypeID.UUID && value.kind() == AvroType.Kind.FIXED) {
       if (value.size() != 2 * Long.BYTES) {
         throw new CorruptFileException("a UUID has " + value.size() + " bytes");
       }
-      byte[] text = new byte[Keys.UUID_TEXT_BYTES];
-      Keys.spellUuid(in.array(), in.skip(value.size()), text);
+      byte[] text = new byte[OrderedValues.UUID_TEXT_BYTES];
+      OrderedValues.spellUuid(in.array(), in.skip(value.size()), text);
       into.append(text);
     } else {
       appendBytes(into, value, in);

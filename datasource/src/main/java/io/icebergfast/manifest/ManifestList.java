@@ -116,7 +116,7 @@ public record ManifestList(List<ManifestRef> manifests, Map<Integer, List<Bounds
   }
 
   /** A {@link Verdict} for each manifest, by its partitions. */
-  public byte[] judge(Condition condition, PartitionJudge judge) {
+  public byte[] judge(Condition condition, PartitionEvaluator judge) {
     byte[] verdicts = Verdict.filled(manifests.size(), Verdict.SOME);
     summaries.forEach(
         (specId, fields) -> {

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.icebergfast.io.Slice;
 import io.icebergfast.predicate.ValueSet;
-import io.icebergfast.vector.Keys;
+import io.icebergfast.vector.OrderedValues;
 import java.io.IOException;
 import java.io.InputStream;
 import java.math.BigInteger;
@@ -54,20 +54,22 @@ public record BloomProbe(long[] hashes) {
           key instanceof byte[] bytes ? bytes : width == 1 ? null : littleEndian((long) key, width);
       // NaN has many bit patterns.
       case FLOAT ->
-          (long) key == Keys.NAN
+          (long) key == OrderedValues.NAN
               ? null
-              : littleEndian(Float.floatToRawIntBits((float) Keys.toDouble((long) key)), width);
+              : littleEndian(
+                  Float.floatToRawIntBits((float) OrderedValues.toDouble((long) key)), width);
       case DOUBLE ->
-          (long) key == Keys.NAN
+          (long) key == OrderedValues.NAN
               ? null
-              : littleEndian(Double.doubleToRawLongBits(Keys.toDouble((long) key)), width);
+              : littleEndian(Double.doubleToRawLongBits(OrderedValues.toDouble((long) key)), width);
       case UUID_TEXT -> {
         String digits = new String((byte[]) key, UTF_8).replace("-", "");
         yield digits.matches("[0-9a-f]{32}") ? HexFormat.of().parseHex(digits) : null;
       }
       case SHORT_DECIMAL, WIDE_DECIMAL -> {
-        BigInteger unscaled = Keys.toDecimal((Types.DecimalType) type, key).unscaledValue();
-        yield width < 0 || width > Keys.WIDE_DECIMAL_BYTES
+        BigInteger unscaled =
+            OrderedValues.toDecimal((Types.DecimalType) type, key).unscaledValue();
+        yield width < 0 || width > OrderedValues.WIDE_DECIMAL_BYTES
             ? null
             : ValueDecoder.storesBytes(column)
                 ? bigEndian(unscaled, width)

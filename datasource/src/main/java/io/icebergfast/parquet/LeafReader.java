@@ -117,7 +117,7 @@ public final class LeafReader implements RowFilter.Column {
 
   @Override
   @SuppressWarnings("ReferenceEquality")
-  public FlatVector keys(Rows rows) {
+  public FlatVector read(Rows rows) {
     if (rows == lastRows && rows.version() == lastVersion) {
       return vector;
     }

@@ -6,8 +6,8 @@ import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.Keys;
 import io.icebergfast.vector.LongVector;
+import io.icebergfast.vector.OrderedValues;
 import io.icebergfast.vector.Vector;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -56,12 +56,12 @@ final class Page {
   FlatVector values = new LongVector();
 
   Page(Decompressor decompressor, Type type) {
-    if (type instanceof Types.DecimalType decimal && Keys.isBytes(type)) {
+    if (type instanceof Types.DecimalType decimal && OrderedValues.isBytes(type)) {
       BigDecimal most =
           new BigDecimal(
               BigInteger.TEN.pow(decimal.precision()).subtract(BigInteger.ONE), decimal.scale());
-      decimalRange.append(Keys.of(type, most.negate()));
-      decimalRange.append(Keys.of(type, most));
+      decimalRange.append(OrderedValues.of(type, most.negate()));
+      decimalRange.append(OrderedValues.of(type, most));
     }
     this.decompressor = decompressor;
     this.limits = decompressor.limits;

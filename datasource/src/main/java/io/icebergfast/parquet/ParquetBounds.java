@@ -75,8 +75,8 @@ public final class ParquetBounds {
 
   private Bounds bounds(
       byte[] flags, List<byte @Nullable []> lower, List<byte @Nullable []> upper) {
-    FlatVector lowerKeys = FlatVector.forKeysOf(type);
-    FlatVector upperKeys = FlatVector.forKeysOf(type);
+    FlatVector lowerKeys = FlatVector.forValuesOf(type);
+    FlatVector upperKeys = FlatVector.forValuesOf(type);
     ValueDecoder decoder = new ValueDecoder(Limits.DEFAULTS);
     TypeAdapter.Scratch scratch = new TypeAdapter.Scratch();
     for (int row = 0; row < flags.length; row++) {
@@ -107,6 +107,6 @@ public final class ParquetBounds {
     } else {
       return null;
     }
-    return adapter.apply(stored, scratch).key(0);
+    return adapter.apply(stored, scratch).valueAt(0);
   }
 }

@@ -4,9 +4,10 @@ import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.UnsupportedFileException;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.Keys;
 import io.icebergfast.vector.LongVector;
+import io.icebergfast.vector.OrderedValues;
 import java.nio.ByteBuffer;
+import java.util.UUID;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.parquet.format.ConvertedType;
@@ -15,7 +16,8 @@ import org.apache.parquet.format.SchemaElement;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns values as a file stores them into the {@link Keys} of the table's type, which may be wider.
+ * Turns values as a file stores them into the {@link OrderedValues} of the table's type, which may
+ * be wider.
  */
 enum TypeAdapter {
   SAME,
@@ -97,8 +99,9 @@ enum TypeAdapter {
       return null;
     }
     return switch (column.type) {
-      case INT32, INT64 -> Keys.isBytes(type) ? WIDE_DECIMAL : SAME;
-      case BYTE_ARRAY, FIXED_LEN_BYTE_ARRAY -> Keys.isBytes(type) ? WIDE_DECIMAL : SHORT_DECIMAL;
+      case INT32, INT64 -> OrderedValues.isBytes(type) ? WIDE_DECIMAL : SAME;
+      case BYTE_ARRAY, FIXED_LEN_BYTE_ARRAY ->
+          OrderedValues.isBytes(type) ? WIDE_DECIMAL : SHORT_DECIMAL;
       default -> null;
     };
   }
@@ -135,12 +138,12 @@ enum TypeAdapter {
     switch (this) {
       case FLOAT -> {
         for (int i = 0; i < count; i++) {
-          values[i] = Keys.ofDouble(Float.intBitsToFloat((int) values[i]));
+          values[i] = OrderedValues.ofDouble(Float.intBitsToFloat((int) values[i]));
         }
       }
       case DOUBLE -> {
         for (int i = 0; i < count; i++) {
-          values[i] = Keys.ofDouble(Double.longBitsToDouble(values[i]));
+          values[i] = OrderedValues.ofDouble(Double.longBitsToDouble(values[i]));
         }
       }
       case UNSIGNED_INT -> {
@@ -154,7 +157,7 @@ enum TypeAdapter {
         }
       }
       default -> {
-        long factor = this == MILLIS ? 1000 : Keys.MICROS_PER_DAY;
+        long factor = this == MILLIS ? 1000 : OrderedValues.MICROS_PER_DAY;
         try {
           for (int i = 0; i < count; i++) {
             values[i] = Math.multiplyExact(values[i], factor);
@@ -172,23 +175,25 @@ enum TypeAdapter {
       int start = stored.starts()[i];
       out[i] =
           this == SHORT_DECIMAL
-              ? Keys.unscaled(data, start, stored.lengths()[i])
+              ? OrderedValues.unscaled(data, start, stored.lengths()[i])
               : (LittleEndian.intAt(data, start + Long.BYTES) - JULIAN_EPOCH_DAY)
-                      * Keys.MICROS_PER_DAY
+                      * OrderedValues.MICROS_PER_DAY
                   + LittleEndian.longAt(data, start) / 1000;
     }
   }
 
   private void toBytes(FlatVector stored, BytesVector out) {
-    byte[] key = new byte[this == UUID_TEXT ? Keys.UUID_TEXT_BYTES : Keys.WIDE_DECIMAL_BYTES];
+    byte[] key =
+        new byte
+            [this == UUID_TEXT ? OrderedValues.UUID_TEXT_BYTES : OrderedValues.WIDE_DECIMAL_BYTES];
     ByteBuffer bigEndian = ByteBuffer.allocate(Long.BYTES);
     for (int i = 0; i < stored.size(); i++) {
       if (!(stored instanceof BytesVector slices)) {
-        Keys.widen(bigEndian.putLong(0, stored.getLong(i)).array(), 0, Long.BYTES, key);
+        OrderedValues.widen(bigEndian.putLong(0, stored.getLong(i)).array(), 0, Long.BYTES, key);
       } else if (this == WIDE_DECIMAL) {
-        Keys.widen(slices.data(), slices.starts()[i], slices.lengths()[i], key);
+        OrderedValues.widen(slices.data(), slices.starts()[i], slices.lengths()[i], key);
       } else if (slices.lengths()[i] == UUID_BYTES) {
-        Keys.spellUuid(slices.data(), slices.starts()[i], key);
+        OrderedValues.spellUuid(slices.data(), slices.starts()[i], key);
       } else {
         throw new CorruptFileException("a UUID has " + slices.lengths()[i] + " bytes");
       }

@@ -2,7 +2,6 @@ package io.icebergfast.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import io.icebergfast.catalog.PinnedTable;
 import io.icebergfast.io.RemoteFile;
 import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.io.UnreadableFileException.Reason;
@@ -10,9 +9,10 @@ import io.icebergfast.manifest.ColumnStats;
 import io.icebergfast.manifest.Manifest;
 import io.icebergfast.manifest.PartitionLayout;
 import io.icebergfast.predicate.Bounds;
+import io.icebergfast.table.PinnedTable;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.KeyIndex;
+import io.icebergfast.vector.GroupHashTable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -31,7 +31,7 @@ final class DeleteIndex {
   private static final Object WHOLE_TABLE = List.of();
 
   /** {@code tested} are the columns whose bounds must overlap the data file's. */
-  private record Entry(DeleteFile delete, Manifest manifest, int index, List<Integer> tested) {
+  private record Entry(PlannedDelete delete, Manifest manifest, int index, List<Integer> tested) {
     long sequenceNumber() {
       return manifest.sequenceNumbers()[index];
     }
@@ -40,8 +40,8 @@ final class DeleteIndex {
   private final PinnedTable table;
   private final Map<String, List<Entry>> byPath = new HashMap<>();
   private final Map<Object, List<Entry>> byPartition = new HashMap<>();
-  private final Map<Integer, KeyIndex> partitions = new HashMap<>();
-  private final Map<Object, DeleteFile.KeyGroup> groups = new HashMap<>();
+  private final Map<Integer, GroupHashTable> partitions = new HashMap<>();
+  private final Map<Object, PlannedDelete.KeyGroup> groups = new HashMap<>();
 
   DeleteIndex(PinnedTable table, List<Manifest> manifests) {
     this.table = table;
@@ -69,8 +69,8 @@ final class DeleteIndex {
       if (size != (int) size) {
         throw invalid(file.path(), "its deletion vector is said to have " + size + " bytes");
       }
-      DeleteFile vector =
-          new DeleteFile.DeletionVector(
+      PlannedDelete vector =
+          new PlannedDelete.DeletionVector(
               file, details.contentOffsets()[index], (int) size, manifest.recordCounts()[index]);
       if (target == null) {
         throw invalid(file.path(), "its deletion vector names no data file");
@@ -81,7 +81,7 @@ final class DeleteIndex {
     } else if (target != null) {
       byPath
           .computeIfAbsent(target, path -> new ArrayList<>())
-          .add(new Entry(new DeleteFile.Positions(file, format), manifest, index, keyIds));
+          .add(new Entry(new PlannedDelete.Positions(file, format), manifest, index, keyIds));
     } else {
       PartitionLayout layout = table.types().layout(manifest.specId());
       Object scope =
@@ -90,12 +90,12 @@ final class DeleteIndex {
               : List.of(
                   layout.specId(),
                   partitions
-                      .computeIfAbsent(layout.specId(), id -> new KeyIndex(layout.types(), 0))
+                      .computeIfAbsent(layout.specId(), id -> new GroupHashTable(layout.types(), 0))
                       .add(values, index));
-      DeleteFile delete =
+      PlannedDelete delete =
           keyIds.isEmpty()
-              ? new DeleteFile.Positions(file, format)
-              : new DeleteFile.Equality(
+              ? new PlannedDelete.Positions(file, format)
+              : new PlannedDelete.Equality(
                   file, format, manifest.sequenceNumbers()[index], group(scope, keyIds, file));
       byPartition
           .computeIfAbsent(scope, key -> new ArrayList<>())
@@ -116,7 +116,7 @@ final class DeleteIndex {
     return paths != null && one ? ((BytesVector) paths.bounds().lower()).string(index) : null;
   }
 
-  private DeleteFile.KeyGroup group(Object scope, List<Integer> keyIds, RemoteFile file) {
+  private PlannedDelete.KeyGroup group(Object scope, List<Integer> keyIds, RemoteFile file) {
     for (int id : keyIds) {
       NestedField field = table.types().field(id);
       if (field == null || !field.type().isPrimitiveType()) {
@@ -129,23 +129,24 @@ final class DeleteIndex {
     return groups.computeIfAbsent(
         List.of(scope, keyIds),
         key ->
-            new DeleteFile.KeyGroup(number, keyIds.stream().map(table.types()::pathTo).toList()));
+            new PlannedDelete.KeyGroup(
+                number, keyIds.stream().map(table.types()::pathTo).toList()));
   }
 
   boolean isEmpty() {
     return byPath.isEmpty() && byPartition.isEmpty();
   }
 
-  List<DeleteFile> deletesOf(Manifest data, int file) {
+  List<PlannedDelete> deletesOf(Manifest data, int file) {
     if (isEmpty()) {
       return List.of();
     }
     long sequenceNumber = data.sequenceNumbers()[file];
     List<Entry> named =
         byPath.isEmpty() ? List.of() : byPath.getOrDefault(data.paths().string(file), List.of());
-    List<DeleteFile> deletes = new ArrayList<>();
+    List<PlannedDelete> deletes = new ArrayList<>();
     for (Entry entry : named) {
-      if (entry.delete instanceof DeleteFile.DeletionVector) {
+      if (entry.delete instanceof PlannedDelete.DeletionVector) {
         if (!deletes.isEmpty() || entry.sequenceNumber() < sequenceNumber) {
           throw invalid(
               data.paths().string(file),
@@ -163,7 +164,7 @@ final class DeleteIndex {
         deletes.add(entry.delete);
       }
     }
-    KeyIndex known = partitions.get(data.specId());
+    GroupHashTable known = partitions.get(data.specId());
     Object partition =
         List.of(data.specId(), known == null ? -1 : known.find(data.partitionValues(), file));
     for (Object scope : List.of(partition, WHOLE_TABLE)) {

@@ -1,6 +1,5 @@
 package io.icebergfast.plan;
 
-import io.icebergfast.catalog.PinnedTable;
 import io.icebergfast.manifest.ColumnStats;
 import io.icebergfast.manifest.Manifest;
 import io.icebergfast.manifest.ManifestRef;
@@ -10,8 +9,11 @@ import io.icebergfast.metrics.Metric;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.Verdict;
+import io.icebergfast.pushdown.AggregateSpec;
+import io.icebergfast.pushdown.Hints;
+import io.icebergfast.table.PinnedTable;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.Keys;
+import io.icebergfast.vector.OrderedValues;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -31,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FileSelection {
   /** A file, and the share of its bytes that the scan's columns take. */
-  public record Selected(DataFile data, double share) {}
+  public record Selected(PlannedFile data, double share) {}
 
   private final List<Selected> files;
 
@@ -68,7 +70,7 @@ public final class FileSelection {
         files.size() < collector.files.size()
             ? partitionsOf(files)
             : collector.partitions.values().stream().mapToLong(PartitionCount::size).sum());
-    Set<DeleteFile> deletes = Collections.newSetFromMap(new IdentityHashMap<>());
+    Set<PlannedDelete> deletes = Collections.newSetFromMap(new IdentityHashMap<>());
     for (Selected file : files) {
       counters.add(Metric.FILE_BYTES, file.data.file().length());
       counters.add(Metric.FILE_ROWS, Math.max(0, file.data.recordCount()));
@@ -105,11 +107,11 @@ public final class FileSelection {
    * The rows of a file that are sure to be live: all, less a deletion vector's. -1 under other
    * deletes.
    */
-  static long liveRows(long recordCount, List<DeleteFile> deletes) {
+  static long liveRows(long recordCount, List<PlannedDelete> deletes) {
     if (deletes.isEmpty()) {
       return recordCount;
     }
-    return deletes.size() == 1 && deletes.get(0) instanceof DeleteFile.DeletionVector vector
+    return deletes.size() == 1 && deletes.get(0) instanceof PlannedDelete.DeletionVector vector
         ? recordCount - vector.cardinality()
         : -1;
   }
@@ -119,7 +121,7 @@ public final class FileSelection {
     private final List<Integer> filterIds;
     private final List<Integer> judgedIds = new ArrayList<>();
     private final boolean exact;
-    private final @Nullable TopFiles top;
+    private final @Nullable TopNFiles top;
     private final Map<String, BitSet> answered;
     private final Set<Integer> fieldIds;
     private final long limit;
@@ -140,11 +142,11 @@ public final class FileSelection {
       this.table = table;
       this.filterIds = condition.leaves().stream().map(Condition.Leaf::fieldId).toList();
       this.exact = hints.exact();
-      this.top = hints.topN() == null ? null : new TopFiles(hints.topN());
+      this.top = hints.topN() == null ? null : new TopNFiles(hints.topN());
       this.answered = answered;
-      Stream.ofNullable(top).map(TopFiles::fieldId).forEach(judgedIds::add);
-      Stream.ofNullable(hints.summary()).flatMap(Summary::fieldIds).forEach(judgedIds::add);
-      judgedIds.removeIf(id -> !Keys.isFloating(table.schema().findType(id)));
+      Stream.ofNullable(top).map(TopNFiles::fieldId).forEach(judgedIds::add);
+      Stream.ofNullable(hints.summary()).flatMap(AggregateSpec::fieldIds).forEach(judgedIds::add);
+      judgedIds.removeIf(id -> !OrderedValues.isFloating(table.schema().findType(id)));
       this.fieldIds = fieldIds;
       this.limit = limit;
     }
@@ -181,7 +183,7 @@ public final class FileSelection {
           passedOver++;
           continue;
         }
-        DataFile data =
+        PlannedFile data =
             dataFile(manifest, file, layout, verdicts[file] == Verdict.ALL, tested, deletes, best);
         if (top != null && exact && data.matchesAll()) {
           top.addCertain(ranks, file, liveRows(data.recordCount(), data.deletes()));
@@ -203,7 +205,7 @@ public final class FileSelection {
       return certainRows < limit;
     }
 
-    private DataFile dataFile(
+    private PlannedFile dataFile(
         Manifest manifest,
         int file,
         PartitionLayout layout,
@@ -213,7 +215,7 @@ public final class FileSelection {
         @Nullable Object best) {
       @Nullable Object[] partition = new Object[manifest.partitions().size()];
       for (int field = 0; field < partition.length; field++) {
-        partition[field] = manifest.partitions().get(field).lower().key(file);
+        partition[field] = manifest.partitions().get(field).lower().valueAt(file);
       }
       boolean withoutNans = true;
       boolean bounded = true;
@@ -224,7 +226,7 @@ public final class FileSelection {
                 && (bounds.has(file, Bounds.BOUNDED) || bounds.has(file, Bounds.NO_VALUES));
       }
       withoutBounds += bounded || matchesAll ? 0 : 1;
-      return new DataFile(
+      return new PlannedFile(
           manifest.file(file),
           manifest.formats()[file],
           manifest.recordCounts()[file],

@@ -6,8 +6,8 @@ import java.io.Serializable;
  * Some rows of a file. Cutting by rows, and not by bytes, lets two tasks share one large row group.
  * The last slice has no end, so that a wrong record count loses nothing.
  */
-public record FileSlice(DataFile data, long fromRow, long toRow) implements Serializable {
-  public static FileSlice whole(DataFile data) {
+public record FileSlice(PlannedFile data, long fromRow, long toRow) implements Serializable {
+  public static FileSlice whole(PlannedFile data) {
     return new FileSlice(data, 0, Long.MAX_VALUE);
   }
 

@@ -1,10 +1,11 @@
 package io.icebergfast.plan;
 
-import io.icebergfast.catalog.PinnedTable;
 import io.icebergfast.manifest.Manifest;
 import io.icebergfast.manifest.ManifestRef;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.Verdict;
+import io.icebergfast.pushdown.AggregateSpec;
+import io.icebergfast.table.PinnedTable;
 import io.icebergfast.vector.FlatVector;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -16,7 +17,7 @@ import java.util.Map;
 import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
-/** Answers a {@link Summary} from manifests, for each file that leaves no doubt. */
+/** Answers a {@link AggregateSpec} from manifests, for each file that leaves no doubt. */
 public final class MetadataAggregates implements Planner.Visitor {
   /**
    * The partial answer.
@@ -36,7 +37,7 @@ public final class MetadataAggregates implements Planner.Visitor {
   private record Totals(long[] counts, @Nullable FlatVector[] extremes, int[] extremeRows) {}
 
   private final PinnedTable table;
-  private final Summary summary;
+  private final AggregateSpec summary;
   private final boolean allOrNothing;
   private final Map<List<@Nullable Object>, Totals> groups = new LinkedHashMap<>();
   private final Map<String, BitSet> answered = new HashMap<>();
@@ -44,7 +45,7 @@ public final class MetadataAggregates implements Planner.Visitor {
   private long answeredRows;
   private long allRows;
 
-  private MetadataAggregates(PinnedTable table, Summary summary, boolean allOrNothing) {
+  private MetadataAggregates(PinnedTable table, AggregateSpec summary, boolean allOrNothing) {
     this.table = table;
     this.summary = summary;
     this.allOrNothing = allOrNothing;
@@ -52,7 +53,7 @@ public final class MetadataAggregates implements Planner.Visitor {
 
   /** The condition must be the whole filter. */
   public static Answer answer(
-      Planner planner, Condition condition, Summary summary, boolean allOrNothing) {
+      Planner planner, Condition condition, AggregateSpec summary, boolean allOrNothing) {
     MetadataAggregates visitor = new MetadataAggregates(planner.table(), summary, allOrNothing);
     if (summary.groups().isEmpty()) {
       // Without groups there is a row even over no rows.
@@ -77,7 +78,7 @@ public final class MetadataAggregates implements Planner.Visitor {
       row.add(
           summary.aggregates().get(i).counts()
               ? (Object) totals.counts[i]
-              : extremes == null ? null : extremes.key(totals.extremeRows[i]));
+              : extremes == null ? null : extremes.valueAt(totals.extremeRows[i]));
     }
     return row.toArray();
   }
@@ -96,7 +97,7 @@ public final class MetadataAggregates implements Planner.Visitor {
 
   @Override
   public boolean visit(ManifestRef ref, Manifest manifest, byte[] verdicts, DeleteIndex deletes) {
-    FileFacts facts = new FileFacts(table.types(), manifest, summary);
+    FileStatistics facts = new FileStatistics(table.types(), manifest, summary);
     Totals ungrouped = groups.get(List.of());
     BitSet done = new BitSet(verdicts.length);
     for (int file = 0; file < verdicts.length && (complete || !allOrNothing); file++) {
@@ -126,17 +127,17 @@ public final class MetadataAggregates implements Planner.Visitor {
     return complete || !allOrNothing;
   }
 
-  private void add(Totals totals, FileFacts facts, int file, long live) {
+  private void add(Totals totals, FileStatistics facts, int file, long live) {
     for (int i = 0; i < totals.counts.length; i++) {
-      Summary.Aggregate aggregate = summary.aggregates().get(i);
+      AggregateSpec.Aggregate aggregate = summary.aggregates().get(i);
       if (aggregate.counts()) {
         totals.counts[i] +=
-            aggregate.kind() == Summary.Kind.COUNT_ROWS ? live : facts.nonNullCount(i, file);
+            aggregate.kind() == AggregateSpec.Kind.COUNT_ROWS ? live : facts.nonNullCount(i, file);
         continue;
       }
       FlatVector candidates = facts.extremes(i, file);
       FlatVector known = totals.extremes[i];
-      int sign = aggregate.kind() == Summary.Kind.MAX ? 1 : -1;
+      int sign = aggregate.kind() == AggregateSpec.Kind.MAX ? 1 : -1;
       if (candidates != null
           && (known == null || sign * candidates.compare(file, known, totals.extremeRows[i]) > 0)) {
         totals.extremes[i] = candidates;

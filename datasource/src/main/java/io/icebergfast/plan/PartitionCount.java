@@ -2,7 +2,7 @@ package io.icebergfast.plan;
 
 import io.icebergfast.manifest.PartitionLayout;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.KeyIndex;
+import io.icebergfast.vector.GroupHashTable;
 import io.icebergfast.vector.LongVector;
 import java.util.BitSet;
 
@@ -12,10 +12,10 @@ final class PartitionCount {
   private static final int SMALL = 1 << 22;
 
   private final BitSet small = new BitSet();
-  private final KeyIndex others;
+  private final GroupHashTable others;
 
   PartitionCount(PartitionLayout layout) {
-    this.others = new KeyIndex(layout.types(), 0);
+    this.others = new GroupHashTable(layout.types(), 0);
   }
 
   void add(FlatVector[] values, int file) {

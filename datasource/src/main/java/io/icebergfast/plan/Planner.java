@@ -1,7 +1,6 @@
 package io.icebergfast.plan;
 
 import io.icebergfast.cache.MetadataCache;
-import io.icebergfast.catalog.PinnedTable;
 import io.icebergfast.config.CacheKind;
 import io.icebergfast.io.Fetcher;
 import io.icebergfast.io.UnreadableFileException;
@@ -14,6 +13,7 @@ import io.icebergfast.metrics.Metric;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.Verdict;
+import io.icebergfast.table.PinnedTable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -93,7 +93,7 @@ public final class Planner {
     FUNNEL.forEach(counters::reset);
     try (Fetcher fetcher = fetcher()) {
       ManifestStore store = new ManifestStore(table.types(), fetcher, cache());
-      FileJudge judge = new FileJudge(table, condition, counters);
+      FileEvaluator judge = new FileEvaluator(table, condition, counters);
       List<ManifestRef> wanted = manifests(judge, counters);
       List<CompletableFuture<Manifest>> deleteLoads =
           wanted.stream().filter(ManifestRef::deletes).map(store::manifest).toList();
@@ -194,10 +194,10 @@ public final class Planner {
 
   private List<ManifestRef> uncountedManifests(Condition condition) {
     Counters discarded = new Counters();
-    return manifests(new FileJudge(table, condition, discarded), discarded);
+    return manifests(new FileEvaluator(table, condition, discarded), discarded);
   }
 
-  private List<ManifestRef> manifests(FileJudge judge, Counters funnel) {
+  private List<ManifestRef> manifests(FileEvaluator judge, Counters funnel) {
     List<Snapshot> snapshots = snapshots();
     List<ManifestRef> wanted = new ArrayList<>();
     for (int i = 0; i < snapshots.size(); i++) {

@@ -1,7 +1,7 @@
 package io.icebergfast.predicate;
 
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.Keys;
+import io.icebergfast.vector.OrderedValues;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -38,9 +38,12 @@ public record Bounds(byte[] flags, FlatVector lower, FlatVector upper) {
 
   /** Forgets the bounds that no honest writer produces: NaN, or a lower above the upper. */
   public Bounds withoutDoubtful(Type type) {
-    boolean floating = Keys.isFloating(type);
+    boolean floating = OrderedValues.isFloating(type);
     for (int row = 0; row < flags.length; row++) {
-      boolean nan = floating && (lower.getLong(row) == Keys.NAN || upper.getLong(row) == Keys.NAN);
+      boolean nan =
+          floating
+              && (lower.getLong(row) == OrderedValues.NAN
+                  || upper.getLong(row) == OrderedValues.NAN);
       if (nan || (has(row, BOUNDED) && lower.compare(row, upper, row) > 0)) {
         flags[row] = (byte) (flags[row] & ~BOUNDED);
       }
@@ -90,21 +93,24 @@ public record Bounds(byte[] flags, FlatVector lower, FlatVector upper) {
     int seen =
         has(row, NO_VALUES)
             ? 0
-            : 1 << (has(row, BOUNDED) ? leaf.judge(lower.key(row), upper.key(row)) : Verdict.SOME);
+            : 1
+                << (has(row, BOUNDED)
+                    ? leaf.judge(lower.valueAt(row), upper.valueAt(row))
+                    : Verdict.SOME);
     seen |= has(row, NO_NULLS) ? 0 : 1 << leaf.judge(null, null);
-    seen |= has(row, NO_NANS) ? 0 : 1 << leaf.judge(Keys.NAN, Keys.NAN);
+    seen |= has(row, NO_NANS) ? 0 : 1 << leaf.judge(OrderedValues.NAN, OrderedValues.NAN);
     return seen <= 1 << Verdict.NONE
         ? Verdict.NONE
         : seen == 1 << Verdict.ALL ? Verdict.ALL : Verdict.SOME;
   }
 
   /** A function's one result over a row's values, or null if it may have several. */
-  public KeyFunction.@Nullable Image constant(int row, KeyFunction function) {
-    KeyFunction.Image image =
+  public ValueFunction.@Nullable Image constant(int row, ValueFunction function) {
+    ValueFunction.Image image =
         has(row, ONLY_NULLS)
             ? function.image(null, null)
             : has(row, BOUNDED | NO_NULLS | NO_NANS)
-                ? function.image(lower.key(row), upper.key(row))
+                ? function.image(lower.valueAt(row), upper.valueAt(row))
                 : null;
     return image != null && image.isConstant() ? image : null;
   }
@@ -132,7 +138,7 @@ public record Bounds(byte[] flags, FlatVector lower, FlatVector upper) {
 
   /** The flags that hold for a type whatever the statistics say. */
   public static int flagsOf(Type type) {
-    return Keys.isFloating(type) ? 0 : NO_NANS;
+    return OrderedValues.isFloating(type) ? 0 : NO_NANS;
   }
 
   public long weight() {

@@ -31,7 +31,7 @@ public sealed interface Condition extends Serializable {
   record Leaf(
       int fieldId,
       String transform,
-      @Nullable KeyFunction function,
+      @Nullable ValueFunction function,
       ValueSet values,
       boolean matchesNull)
       implements Condition {
@@ -45,7 +45,7 @@ public sealed interface Condition extends Serializable {
 
     /** The {@link Verdict} on all keys from one to another, or on null if both are. */
     byte judge(@Nullable Object lower, @Nullable Object upper) {
-      KeyFunction.Image image = requireNonNull(function).image(lower, upper);
+      ValueFunction.Image image = requireNonNull(function).image(lower, upper);
       if (image == null) {
         return Verdict.SOME;
       } else if (image.least() == null || image.greatest() == null) {

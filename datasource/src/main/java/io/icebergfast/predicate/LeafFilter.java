@@ -2,6 +2,7 @@ package io.icebergfast.predicate;
 
 import io.icebergfast.vector.Rows;
 import io.icebergfast.vector.Vector;
+import org.apache.spark.sql.connector.catalog.Column;
 
 /** Keeps the rows that match one leaf. */
 final class LeafFilter implements RowFilter {

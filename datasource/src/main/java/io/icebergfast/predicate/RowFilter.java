@@ -14,14 +14,14 @@ public interface RowFilter {
   /** The values that a filter tests. */
   interface Column {
     /** The keys of the rows, one slot for each. */
-    FlatVector keys(Rows rows);
+    FlatVector read(Rows rows);
 
     /**
      * Tests each of the rows. A column with a dictionary overrides this to test each distinct value
      * once, and to leave the strings where they are.
      */
     default void test(Condition.Leaf leaf, Rows rows, boolean[] matches) {
-      FlatVector keys = keys(rows);
+      FlatVector keys = read(rows);
       leaf.values().test(keys, matches);
       for (int i = 0; keys.hasNull() && i < keys.size(); i++) {
         matches[i] = keys.isNullAt(i) ? leaf.matchesNull() : matches[i];

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.Keys;
 import io.icebergfast.vector.LongVector;
+import io.icebergfast.vector.OrderedValues;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,9 +17,10 @@ import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A set of {@link Keys}, held as the sorted keys at which membership flips. Every comparison, IN
- * list and prefix test is such a set, and so is its negation. Two keys of the same rank (the number
- * of boundaries at or below them) have no flip between them, which is all that pruning needs.
+ * A set of {@link OrderedValues}, held as the sorted keys at which membership flips. Every
+ * comparison, IN list and prefix test is such a set, and so is its negation. Two keys of the same
+ * rank (the number of boundaries at or below them) have no flip between them, which is all that
+ * pruning needs.
  */
 public final class ValueSet implements Serializable {
   private static final long serialVersionUID = 1;
@@ -43,25 +44,27 @@ public final class ValueSet implements Serializable {
 
   /** The keys that SQL calls greater than or equal to this one. */
   public static ValueSet atLeast(Type type, Object key) {
-    return new ValueSet(false, List.of(isZero(type, key) ? Keys.NEGATIVE_ZERO : key));
+    return new ValueSet(false, List.of(isZero(type, key) ? OrderedValues.NEGATIVE_ZERO : key));
   }
 
   public static ValueSet above(Type type, Object key) {
-    Object next = successor(isZero(type, key) ? Keys.POSITIVE_ZERO : key);
+    Object next = successor(isZero(type, key) ? OrderedValues.POSITIVE_ZERO : key);
     return next == null ? NONE : new ValueSet(false, List.of(next));
   }
 
   /** The keys that SQL calls equal to one of these. */
   public static ValueSet anyOf(Type type, Collection<Object> keys) {
-    TreeSet<Object> sorted = new TreeSet<>(Keys::compare);
+    TreeSet<Object> sorted = new TreeSet<>(OrderedValues::compare);
     for (Object key : keys) {
       sorted.addAll(
-          isZero(type, key) ? List.of(Keys.NEGATIVE_ZERO, Keys.POSITIVE_ZERO) : List.of(key));
+          isZero(type, key)
+              ? List.of(OrderedValues.NEGATIVE_ZERO, OrderedValues.POSITIVE_ZERO)
+              : List.of(key));
     }
     List<Object> boundaries = new ArrayList<>();
     for (Object key : sorted) {
       int last = boundaries.size() - 1;
-      if (last >= 0 && Keys.compare(boundaries.get(last), key) == 0) {
+      if (last >= 0 && OrderedValues.compare(boundaries.get(last), key) == 0) {
         boundaries.remove(last);
       } else {
         boundaries.add(key);
@@ -75,12 +78,12 @@ public final class ValueSet implements Serializable {
   }
 
   public static ValueSet startingWith(byte[] prefix) {
-    byte[] after = Keys.afterPrefix(prefix);
+    byte[] after = OrderedValues.afterPrefix(prefix);
     return new ValueSet(false, after == null ? List.<Object>of(prefix) : List.of(prefix, after));
   }
 
   private static boolean isZero(Type type, Object key) {
-    return Keys.isFloating(type) && Keys.toDouble((long) key) == 0;
+    return OrderedValues.isFloating(type) && OrderedValues.toDouble((long) key) == 0;
   }
 
   private static @Nullable Object successor(Object key) {
@@ -98,7 +101,7 @@ public final class ValueSet implements Serializable {
     if (equals(ALL) || other.equals(ALL)) {
       return equals(ALL) ? other : this;
     }
-    TreeSet<Object> flips = new TreeSet<>(Keys::compare);
+    TreeSet<Object> flips = new TreeSet<>(OrderedValues::compare);
     flips.addAll(boundaries());
     flips.addAll(other.boundaries());
     boolean inside = startsInside && other.startsInside;
@@ -139,7 +142,7 @@ public final class ValueSet implements Serializable {
       if (endless || members.size() >= most) {
         return null;
       }
-      for (; Keys.compare(key, end) < 0; key = requireNonNull(successor(key))) {
+      for (; OrderedValues.compare(key, end) < 0; key = requireNonNull(successor(key))) {
         members.add(key);
       }
     }
@@ -196,7 +199,7 @@ public final class ValueSet implements Serializable {
   }
 
   boolean containsNan() {
-    return isInside(rank(Keys.NAN));
+    return isInside(rank(OrderedValues.NAN));
   }
 
   boolean isInside(int rank) {

@@ -12,9 +12,9 @@ import io.icebergfast.parquet.PageOffsets;
 import io.icebergfast.parquet.ParquetBounds;
 import io.icebergfast.parquet.ParquetFile;
 import io.icebergfast.parquet.RowGroup;
-import io.icebergfast.plan.DataFile;
+import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.predicate.Bounds;
-import io.icebergfast.vector.Keys;
+import io.icebergfast.vector.OrderedValues;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +36,11 @@ public final class Clustering {
    * Asks the files first, and then the pages of the largest, whose footer a scan will need anyway.
    */
   public static boolean holds(
-      ReadSpec spec, NestedField path, List<Bounds> ofFiles, DataFile largest, Counters counters) {
+      ReadSpec spec,
+      NestedField path,
+      List<Bounds> ofFiles,
+      PlannedFile largest,
+      Counters counters) {
     if (areApart(ofFiles)) {
       return true;
     } else if (largest.format() != FileFormat.PARQUET) {
@@ -100,8 +104,8 @@ public final class Clustering {
         if (bounds.has((int) row, Bounds.BOUNDED)) {
           spans.add(
               new Span(
-                  requireNonNull(bounds.lower().key((int) row)),
-                  requireNonNull(bounds.upper().key((int) row))));
+                  requireNonNull(bounds.lower().valueAt((int) row)),
+                  requireNonNull(bounds.upper().valueAt((int) row))));
         }
       }
       row -= bounds.flags().length;
@@ -117,8 +121,9 @@ public final class Clustering {
 
   /** Neighbours in sorted data share an end, which does not count. */
   private static boolean overlap(Span left, Span right) {
-    return (Keys.compare(left.lower, right.upper) < 0 && Keys.compare(right.lower, left.upper) < 0)
-        || (Keys.compare(left.lower, right.lower) == 0
-            && Keys.compare(left.upper, right.upper) == 0);
+    return (OrderedValues.compare(left.lower, right.upper) < 0
+            && OrderedValues.compare(right.lower, left.upper) < 0)
+        || (OrderedValues.compare(left.lower, right.lower) == 0
+            && OrderedValues.compare(left.upper, right.upper) == 0);
   }
 }

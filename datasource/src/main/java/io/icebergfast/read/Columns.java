@@ -12,7 +12,7 @@ interface Columns {
   /** The primitive column at the end of a {@link FieldPaths path}. */
   default RowFilter.Column tested(NestedField path) {
     ColumnReader reader = reader(path);
-    FlatVector scratch = FlatVector.forKeysOf(FieldPaths.leafOf(path).type());
-    return rows -> FieldPaths.keysOf(reader.read(rows, rows.count()), scratch);
+    FlatVector scratch = FlatVector.forValuesOf(FieldPaths.leafOf(path).type());
+    return rows -> FieldPaths.valuesOf(reader.read(rows, rows.count()), scratch);
   }
 }

@@ -34,7 +34,7 @@ public final class FieldPaths {
   }
 
   /** The keys at the end of a path, null wherever a struct on the way is. */
-  public static FlatVector keysOf(Vector top, FlatVector scratch) {
+  public static FlatVector valuesOf(Vector top, FlatVector scratch) {
     if (top instanceof FlatVector keys) {
       return keys;
     }

@@ -53,7 +53,7 @@ final class FirstPass {
    */
   @Nullable BitSet select(
       BitSet candidates, @Nullable PageOffsets pages, long wanted, long allowance) {
-    RowWalk walk = new RowWalk(candidates, batchSize, tested, tested);
+    BatchCursor walk = new BatchCursor(candidates, batchSize, tested, tested);
     int sampleEnd =
         pages == null
             ? 0
@@ -87,8 +87,8 @@ final class FirstPass {
   }
 
   /** Enters a wave's surviving rows in a top-N. */
-  void rank(BitSet wave, Ranking ranking, long allowance) {
-    RowWalk walk = new RowWalk(wave, batchSize, tested, tested);
+  void rank(BitSet wave, TopNPageOrder ranking, long allowance) {
+    BatchCursor walk = new BatchCursor(wave, batchSize, tested, tested);
     while (next(walk, allowance)) {
       ranking.screen(rows);
       int screened = rows.count();
@@ -102,7 +102,7 @@ final class FirstPass {
     decoded = 0;
   }
 
-  private boolean next(RowWalk walk, long allowance) {
+  private boolean next(BatchCursor walk, long allowance) {
     bytes.fetchAhead(
         Math.max(allowance, Math.min(context.budget().window(), decoded * Long.BYTES)));
     boolean more = walk.next(rows);

@@ -40,7 +40,7 @@ final class NestedReaders {
       vector.clear();
       vector.extend(slots);
       if (guide != null) {
-        FlatVector keys = guide.keys(rows);
+        FlatVector keys = guide.read(rows);
         boolean repeats = guide.column().repetition() > 0;
         if (repeats || keys.hasNull() || keys.size() != slots) {
           markNullStructs(vector, levels, repeats, scope, present);
@@ -74,7 +74,7 @@ final class NestedReaders {
     RepeatedVector vector = new RepeatedVector(type);
     Levels levels = guide.keepLevels();
     return (rows, slots) -> {
-      var unused = guide.keys(rows);
+      var unused = guide.read(rows);
       vector.clear();
       int elements = findOffsets(vector, slots, levels, scope, repeated);
       for (int i = 0; i < children.size(); i++) {

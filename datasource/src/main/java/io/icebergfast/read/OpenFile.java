@@ -1,7 +1,7 @@
 package io.icebergfast.read;
 
 import io.icebergfast.parquet.ParquetFile;
-import io.icebergfast.plan.DataFile;
+import io.icebergfast.plan.PlannedFile;
 
 /** A Parquet data file whose footer has arrived. */
-record OpenFile(DataFile data, ParquetFile parquet, FieldMatcher matcher, Deletes deletes) {}
+record OpenFile(PlannedFile data, ParquetFile parquet, FieldMatcher matcher, Deletes deletes) {}

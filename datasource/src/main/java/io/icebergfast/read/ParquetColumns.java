@@ -7,11 +7,11 @@ import io.icebergfast.parquet.LeafReader;
 import io.icebergfast.parquet.ParquetBounds;
 import io.icebergfast.parquet.RowGroup;
 import io.icebergfast.parquet.SchemaNode;
-import io.icebergfast.plan.DataFile;
+import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.RowFilter;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.Keys;
+import io.icebergfast.vector.OrderedValues;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -30,7 +30,7 @@ final class ParquetColumns implements Columns {
   private record Built(ColumnReader reader, @Nullable LeafReader guide) {}
 
   private final ReadContext context;
-  private final DataFile data;
+  private final PlannedFile data;
   private final FieldMatcher matcher;
   private final RowGroup group;
   private final RangeBuffer bytes;
@@ -38,7 +38,11 @@ final class ParquetColumns implements Columns {
   private Set<LeafReader> used = new LinkedHashSet<>();
 
   ParquetColumns(
-      ReadContext context, DataFile data, FieldMatcher matcher, RowGroup group, RangeBuffer bytes) {
+      ReadContext context,
+      PlannedFile data,
+      FieldMatcher matcher,
+      RowGroup group,
+      RangeBuffer bytes) {
     this.context = context;
     this.data = data;
     this.matcher = matcher;
@@ -92,7 +96,7 @@ final class ParquetColumns implements Columns {
     }
     List<SchemaNode> nodes = nodesOf(path);
     int found = nodes.size() - 1;
-    FlatVector value = FlatVector.forKeysOf(leaf.type());
+    FlatVector value = FlatVector.forValuesOf(leaf.type());
     if (nodes.get(found).hasNullType() && !isConstant(leaf)) {
       value.append(null);
       return Bounds.ofConstants(value);
@@ -142,7 +146,9 @@ final class ParquetColumns implements Columns {
       fields.forEach(child -> values.add(constant(child)));
       return field.isRequired() || holdsPartitionValue(field) ? values : null;
     }
-    return field.initialDefault() == null ? null : Keys.of(field.type(), field.initialDefault());
+    return field.initialDefault() == null
+        ? null
+        : OrderedValues.of(field.type(), field.initialDefault());
   }
 
   private boolean holdsPartitionValue(NestedField field) {
@@ -191,7 +197,7 @@ final class ParquetColumns implements Columns {
     } else if (type.isPrimitiveType() && node.isLeaf() && !bareList) {
       LeafReader leaf = leaf(field.fieldId(), node, type, scope.definition());
       used.add(leaf);
-      return new Built((rows, slots) -> leaf.keys(rows), leaf);
+      return new Built((rows, slots) -> leaf.read(rows), leaf);
     }
     throw new UnsupportedFileException(
         "its column %s does not have the shape of a %s".formatted(node.name(), type));

@@ -3,10 +3,10 @@ package io.icebergfast.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.icebergfast.plan.DataFile;
+import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.Keys;
 import io.icebergfast.vector.LongVector;
+import io.icebergfast.vector.OrderedValues;
 import io.icebergfast.vector.Rows;
 import io.icebergfast.vector.Vector;
 import java.util.ArrayList;
@@ -24,14 +24,15 @@ final class Projection {
   private static final int ROW_ID = MetadataColumns.ROW_ID.fieldId();
   private static final int LAST_UPDATED = MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER.fieldId();
 
-  private final DataFile data;
+  private final PlannedFile data;
   private final long firstRow;
   private final List<ColumnReader> readers = new ArrayList<>();
   private final Vector[] vectors;
   private final ColumnarBatch batch;
 
   /** {@code live} holds those rows of the batch being read that are not deleted. */
-  Projection(List<NestedField> output, Columns columns, DataFile data, long firstRow, Rows live) {
+  Projection(
+      List<NestedField> output, Columns columns, PlannedFile data, long firstRow, Rows live) {
     this.data = data;
     this.firstRow = firstRow;
     this.vectors = new Vector[output.size()];
@@ -45,7 +46,7 @@ final class Projection {
   }
 
   /** Whether a file may hold this column. */
-  static boolean isStored(NestedField field, DataFile data) {
+  static boolean isStored(NestedField field, PlannedFile data) {
     return isLineage(field)
         ? data.firstRowId() >= 0
         : !MetadataColumns.isMetadataColumn(field.fieldId());
@@ -89,9 +90,9 @@ final class Projection {
       values.add(
           key == null
               ? null
-              : Keys.of(
+              : OrderedValues.of(
                   field.type(),
-                  requireNonNull(Keys.toSpark(data.layout().types().get(index), key))));
+                  requireNonNull(OrderedValues.toSpark(data.layout().types().get(index), key))));
     }
     return values.isEmpty() ? null : values;
   }

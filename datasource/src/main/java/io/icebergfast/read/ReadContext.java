@@ -11,7 +11,7 @@ import io.icebergfast.metrics.Metric;
 import io.icebergfast.parquet.ColumnBuffers;
 import io.icebergfast.parquet.Decompressor;
 import io.icebergfast.parquet.ParquetFile;
-import io.icebergfast.plan.Leaders;
+import io.icebergfast.plan.TopNThreshold;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
@@ -39,7 +39,7 @@ public final class ReadContext implements AutoCloseable {
   private final Decompressor decompressor;
   private final Map<Integer, ColumnBuffers> buffers = new HashMap<>();
   private final IdentityHashMap<Setting<Boolean>, Boolean> switches = new IdentityHashMap<>();
-  private final @Nullable Leaders leaders;
+  private final @Nullable TopNThreshold leaders;
   private int testsPaused;
   private long rowsReturned;
   private boolean filterHitsMostPages;
@@ -49,7 +49,7 @@ public final class ReadContext implements AutoCloseable {
   }
 
   ReadContext(ReadSpec spec, Counters counters, Metric.Side side) {
-    this.leaders = spec.hints().topN() == null ? null : new Leaders(spec.hints().topN());
+    this.leaders = spec.hints().topN() == null ? null : new TopNThreshold(spec.hints().topN());
     this.spec = spec;
     this.counters = counters;
     this.cache = MetadataCache.SHARED.view(spec.scope(), counters, side);
@@ -101,7 +101,7 @@ public final class ReadContext implements AutoCloseable {
   }
 
   /** The threshold of this task's top-N, if it has one. */
-  @Nullable Leaders leaders() {
+  @Nullable TopNThreshold leaders() {
     return leaders;
   }
 

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.cache.CacheScope;
 import io.icebergfast.config.Settings;
-import io.icebergfast.io.StorageRecipe;
-import io.icebergfast.plan.Hints;
+import io.icebergfast.io.SerializedFileIO;
 import io.icebergfast.predicate.Condition;
+import io.icebergfast.pushdown.Hints;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record ReadSpec(
     String table,
-    StorageRecipe storage,
+    SerializedFileIO storage,
     CacheScope scope,
     List<NestedField> output,
     Condition filter,

@@ -11,10 +11,10 @@ import io.icebergfast.parquet.PageOffsets;
 import io.icebergfast.parquet.ParquetBounds;
 import io.icebergfast.parquet.ParquetFile;
 import io.icebergfast.parquet.RowGroup;
-import io.icebergfast.plan.DataFile;
+import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
-import io.icebergfast.predicate.Inversion;
+import io.icebergfast.predicate.FunctionInverter;
 import io.icebergfast.predicate.ValueSet;
 import io.icebergfast.predicate.Verdict;
 import java.io.IOException;
@@ -52,12 +52,12 @@ final class RowGroupPruner {
   private Map<Range, CompletableFuture<Slice>> indexes = Map.of();
   private Condition condition;
   private @Nullable LeafReader ranked;
-  private Ranking.@Nullable Pages rankedPages;
+  private TopNPageOrder.@Nullable Pages rankedPages;
 
   RowGroupPruner(
       ReadContext context,
       ParquetFile file,
-      DataFile data,
+      PlannedFile data,
       RowGroup group,
       ParquetColumns columns) {
     this.context = context;
@@ -85,7 +85,7 @@ final class RowGroupPruner {
             leaf.function() == null
                 ? leaf
                 : toRun
-                    ? Inversion.of(leaf, bounds(leaf), probes)
+                    ? FunctionInverter.of(leaf, bounds(leaf), probes)
                     : new Condition.Leaf(leaf.fieldId(), ValueSet.ALL, false));
   }
 
@@ -178,7 +178,7 @@ final class RowGroupPruner {
                   : PageOffsets.parse(offsets, column.chunk(), group.rowCount()));
     }
     for (Condition.Leaf leaf : condition.leaves()) {
-      Ranking.Pages pages = boundsOfPages(stored(leaf));
+      TopNPageOrder.Pages pages = boundsOfPages(stored(leaf));
       if (pages != null) {
         pageVerdicts.put(leaf, pages.bounds().judge(leaf));
       }
@@ -188,17 +188,19 @@ final class RowGroupPruner {
     return condition.isTrue() ? null : rowsWith(condition, Verdict.SOME);
   }
 
-  private Ranking.@Nullable Pages boundsOfPages(@Nullable LeafReader column) {
+  private TopNPageOrder.@Nullable Pages boundsOfPages(@Nullable LeafReader column) {
     PageOffsets pages = column == null ? null : column.pages().offsets();
     Slice index = column == null ? null : index(column.chunk().columnIndex());
     Bounds bounds =
         column == null || pages == null || index == null
             ? null
             : statistics(column).ofPages(index, column.chunk(), pages);
-    return pages == null || bounds == null ? null : new Ranking.Pages(bounds, pages.firstRows());
+    return pages == null || bounds == null
+        ? null
+        : new TopNPageOrder.Pages(bounds, pages.firstRows());
   }
 
-  Ranking.@Nullable Pages boundsOfRankedPages() {
+  TopNPageOrder.@Nullable Pages boundsOfRankedPages() {
     return rankedPages;
   }
 

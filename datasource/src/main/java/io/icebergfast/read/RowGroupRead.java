@@ -10,11 +10,11 @@ import io.icebergfast.parquet.LeafReader;
 import io.icebergfast.parquet.PageOffsets;
 import io.icebergfast.parquet.PageReader;
 import io.icebergfast.parquet.RowGroup;
-import io.icebergfast.plan.DataFile;
-import io.icebergfast.plan.Leaders;
-import io.icebergfast.plan.Summary;
+import io.icebergfast.plan.PlannedFile;
+import io.icebergfast.plan.TopNThreshold;
+import io.icebergfast.predicate.ResidualFilter;
 import io.icebergfast.predicate.RowFilter;
-import io.icebergfast.predicate.RowTest;
+import io.icebergfast.pushdown.AggregateSpec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.BitSet;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * that the last pass fetches only their pages of the rest: one for the filter and one for the tests
  * that only Spark can evaluate, or else the waves of a top-N.
  */
-final class RowGroupRead implements Part {
+final class RowGroupRead implements ReadUnit {
   // Fewer bytes than this arrive in less time than the round trip that could save them.
   private static final long WORTH_A_ROUND_TRIP = 1 << 20;
   private static final long WORTH_A_DICTIONARY_PROBE = 32 << 10;
@@ -50,7 +50,7 @@ final class RowGroupRead implements Part {
   }
 
   private final ReadContext context;
-  private final DataFile data;
+  private final PlannedFile data;
   private final Deletes deletes;
   private final RowGroup group;
   private final int fromRow;
@@ -58,22 +58,22 @@ final class RowGroupRead implements Part {
   private final RangeBuffer bytes;
   private final ParquetColumns columns;
   private final RowGroupPruner pruner;
-  private final BatchMaker batches;
+  private final BatchBuilder batches;
   private final Set<LeafReader> output;
   private final Set<LeafReader> keys;
-  private final @Nullable Ranking ranking;
+  private final @Nullable TopNPageOrder ranking;
   private final Set<LeafReader> ranked;
-  private final PageTally tally;
+  private final PageCounter tally;
   private Stage stage = Stage.NEW;
   private BitSet candidates = new BitSet();
   private BitSet wave = new BitSet();
   private RowFilter filter = rows -> {};
   private Set<LeafReader> tested = Set.of();
-  private List<RowTest> tests;
+  private List<ResidualFilter> tests;
   private boolean filtered;
   private @Nullable FirstPass pass;
-  private @Nullable RowWalk walk;
-  private @Nullable StandIns standIns;
+  private @Nullable BatchCursor walk;
+  private @Nullable StatisticsRows statisticsRows;
 
   RowGroupRead(ReadContext context, OpenFile file, RowGroup group, int fromRow, int toRow) {
     this.context = context;
@@ -86,16 +86,16 @@ final class RowGroupRead implements Part {
     this.bytes = context.newBuffer(file.parquet());
     this.columns = new ParquetColumns(context, data, file.matcher(), group, bytes);
     this.pruner = new RowGroupPruner(context, file.parquet(), data, group, columns);
-    this.batches = new BatchMaker(context, columns, data, deletes, group.firstRow());
+    this.batches = new BatchBuilder(context, columns, data, deletes, group.firstRow());
     this.output = columns.takeUsed();
     batches.bindKeyColumns(columns);
     this.keys = columns.takeUsed();
     output.addAll(keys);
-    Leaders leaders = context.leaders();
-    this.ranking = leaders == null ? null : new Ranking(leaders, context.spec(), columns);
+    TopNThreshold leaders = context.leaders();
+    this.ranking = leaders == null ? null : new TopNPageOrder(leaders, context.spec(), columns);
     this.ranked = columns.takeUsed();
     // A row group that tasks share is counted by the one that has its first row.
-    this.tally = new PageTally(context.counters(), fromRow == 0);
+    this.tally = new PageCounter(context.counters(), fromRow == 0);
   }
 
   @Override
@@ -155,13 +155,13 @@ final class RowGroupRead implements Part {
     if (isRuledOut(Metric.ROW_GROUPS_SKIPPED_BY_BOUNDS)) {
       return;
     }
-    Summary summary = context.spec().hints().summary();
-    StandIns whole =
+    AggregateSpec summary = context.spec().hints().summary();
+    StatisticsRows whole =
         summary != null && pruner.condition().isTrue() && data.deletes().isEmpty()
-            ? StandIns.of(context.spec(), summary, columns, group.rowCount())
+            ? StatisticsRows.of(context.spec(), summary, columns, group.rowCount())
             : null;
     if (whole != null) {
-      standIns = fromRow == 0 ? whole : null;
+      statisticsRows = fromRow == 0 ? whole : null;
       skip(Metric.ROW_GROUPS_ANSWERED_FROM_METADATA);
       return;
     }
@@ -174,9 +174,9 @@ final class RowGroupRead implements Part {
     // A default within a struct is tested through a leaf that the filter does not name.
     bindFilter(false);
     // Built only so that the tests' leaves count as used.
-    var unused = new TestFilter(tests, columns, false);
+    var unused = new ResidualEvaluator(tests, columns, false);
     pruner.requestIndexes(
-        readsAll ? Set.of() : Leaves.union(output, tested, ranked, columns.takeUsed()),
+        readsAll ? Set.of() : LeafReaders.union(output, tested, ranked, columns.takeUsed()),
         ranking == null ? null : ranking.firstKey());
     stage = Stage.INDEXES;
   }
@@ -189,7 +189,7 @@ final class RowGroupRead implements Part {
     BitSet mayMatch = pruner.applyPageIndexes();
     candidates.set(fromRow, toRow);
     bindFilter(false);
-    tally.begin(Leaves.union(output, tested), candidates);
+    tally.begin(LeafReaders.union(output, tested), candidates);
     if (mayMatch != null) {
       candidates.and(mayMatch);
     }
@@ -204,7 +204,8 @@ final class RowGroupRead implements Part {
     pruner.narrowTo(candidates);
     Set<LeafReader> dictionaries = pruner.tellingDictionaries();
     if (dictionaries.isEmpty()
-        || (Leaves.size(Leaves.union(output, tested), candidates) < WORTH_A_DICTIONARY_PROBE
+        || (LeafReaders.size(LeafReaders.union(output, tested), candidates)
+                < WORTH_A_DICTIONARY_PROBE
             && !bytes.holdsWholeFile())) {
       planData();
       return;
@@ -233,9 +234,9 @@ final class RowGroupRead implements Part {
           RowFilter.allOf(
               List.of(
                   filter,
-                  new TestFilter(tests, columns, false),
+                  new ResidualEvaluator(tests, columns, false),
                   deletes.keyFilter(columns::tested)));
-      FirstPass waves = newPass(all, Leaves.union(ranked, tested, columns.takeUsed()));
+      FirstPass waves = newPass(all, LeafReaders.union(ranked, tested, columns.takeUsed()));
       // Without an offset index, each wave would fetch its chunk anew.
       ranking.order(
           waves.tested().stream().allMatch(leaf -> leaf.pages().offsets() != null)
@@ -267,17 +268,22 @@ final class RowGroupRead implements Part {
     return !first.isEmpty()
         && context.isOn(Options.LATE_FETCH)
         && !bytes.holdsWholeFile()
-        && Leaves.size(Leaves.without(output, first), candidates) >= WORTH_A_ROUND_TRIP;
+        && LeafReaders.size(LeafReaders.without(output, first), candidates) >= WORTH_A_ROUND_TRIP;
   }
 
   private FirstPass newPass(RowFilter test, Set<LeafReader> leaves) {
     return new FirstPass(
-        context, bytes, test, leaves, Leaves.batchSize(leaves, group, context.spec()), !filtered);
+        context,
+        bytes,
+        test,
+        leaves,
+        LeafReaders.batchSize(leaves, group, context.spec()),
+        !filtered);
   }
 
   private void planTestPass() {
-    RowFilter all = RowFilter.allOf(List.of(filter, new TestFilter(tests, columns, false)));
-    Set<LeafReader> leaves = Leaves.union(tested, columns.takeUsed());
+    RowFilter all = RowFilter.allOf(List.of(filter, new ResidualEvaluator(tests, columns, false)));
+    Set<LeafReader> leaves = LeafReaders.union(tested, columns.takeUsed());
     if (!tests.isEmpty() && !candidates.isEmpty() && pays(leaves) && context.triesTests()) {
       plan(Stage.TEST_PASS, newPass(all, leaves), candidates);
     } else {
@@ -285,7 +291,7 @@ final class RowGroupRead implements Part {
     }
   }
 
-  private void planWave(FirstPass waves, Ranking order) {
+  private void planWave(FirstPass waves, TopNPageOrder order) {
     wave = order.nextWave(candidates);
     if (!wave.isEmpty()) {
       plan(Stage.WAVES, waves, wave);
@@ -304,7 +310,8 @@ final class RowGroupRead implements Part {
       planWave(running, ranking);
       return;
     }
-    PageOffsets pages = Leaves.largest(Leaves.without(output, running.tested())).pages().offsets();
+    PageOffsets pages =
+        LeafReaders.largest(LeafReaders.without(output, running.tested())).pages().offsets();
     BitSet survivors =
         running.select(
             candidates,
@@ -347,14 +354,14 @@ final class RowGroupRead implements Part {
       stage = Stage.DONE;
       return;
     }
-    filter = RowFilter.allOf(List.of(filter, new TestFilter(tests, columns, true)));
-    tested = Leaves.union(tested, columns.takeUsed());
-    Leaves.plan(Leaves.union(output, tested), candidates, bytes);
+    filter = RowFilter.allOf(List.of(filter, new ResidualEvaluator(tests, columns, true)));
+    tested = LeafReaders.union(tested, columns.takeUsed());
+    LeafReaders.plan(LeafReaders.union(output, tested), candidates, bytes);
     stage = Stage.DATA;
   }
 
   private void plan(Stage next, FirstPass first, BitSet rows) {
-    Leaves.plan(first.tested(), rows, bytes);
+    LeafReaders.plan(first.tested(), rows, bytes);
     pass = first;
     stage = next;
   }
@@ -362,21 +369,21 @@ final class RowGroupRead implements Part {
   @Override
   public @Nullable ColumnarBatch next() {
     if (stage == Stage.DONE) {
-      return standIns == null ? null : standIns.next();
+      return statisticsRows == null ? null : statisticsRows.next();
     }
     if (walk == null) {
       context.fetcher().await(deletes.loaded());
-      Set<LeafReader> leaves = Leaves.union(output, tested);
+      Set<LeafReader> leaves = LeafReaders.union(output, tested);
       walk =
-          new RowWalk(
+          new BatchCursor(
               batches.start(candidates, !filtered),
-              Leaves.batchSize(leaves, group, context.spec()),
+              LeafReaders.batchSize(leaves, group, context.spec()),
               leaves,
-              Leaves.union(tested, keys));
+              LeafReaders.union(tested, keys));
     }
     ColumnarBatch batch = batches.next(walk, filter, !filtered);
     if (batch == null && !tested.isEmpty() && !tested.containsAll(output)) {
-      PageReader largest = Leaves.largest(Leaves.without(output, tested)).pages();
+      PageReader largest = LeafReaders.largest(LeafReaders.without(output, tested)).pages();
       PageOffsets pages = largest.offsets();
       int planned = pages == null ? 1 : pages.pagesOf(candidates).cardinality();
       context.observeFilter(context.filterHitsMostPages() && largest.pagesDecoded() * 2 > planned);
@@ -392,6 +399,6 @@ final class RowGroupRead implements Part {
   @Override
   public void close() {
     bytes.close();
-    tally.finish(Leaves.union(output, tested), context.rowsWanted() == 0);
+    tally.finish(LeafReaders.union(output, tested), context.rowsWanted() == 0);
   }
 }

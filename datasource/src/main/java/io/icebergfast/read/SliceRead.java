@@ -8,8 +8,8 @@ import io.icebergfast.parquet.Footer;
 import io.icebergfast.parquet.ParquetFile;
 import io.icebergfast.parquet.RowGroup;
 import io.icebergfast.plan.FileSlice;
-import io.icebergfast.plan.TopN;
 import io.icebergfast.predicate.Bounds;
+import io.icebergfast.pushdown.TopN;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -31,7 +31,7 @@ final class SliceRead implements AutoCloseable {
   private final FileSlice slice;
   private final Deletes deletes;
   private final @Nullable ParquetFile parquet;
-  private final List<Part> parts = new ArrayList<>();
+  private final List<ReadUnit> parts = new ArrayList<>();
   private final Deque<RowGroup> unopened = new ArrayDeque<>();
   private @Nullable OpenFile open;
   private long fromRow;
@@ -135,7 +135,7 @@ final class SliceRead implements AutoCloseable {
   }
 
   /** The part at an index among those not yet finished, or null past the last. */
-  @Nullable Part part(int index) {
+  @Nullable ReadUnit part(int index) {
     if (index == parts.size() && open != null && !unopened.isEmpty()) {
       RowGroup group = unopened.remove();
       int from = (int) Math.max(0, fromRow - group.firstRow());
@@ -151,7 +151,7 @@ final class SliceRead implements AutoCloseable {
 
   @Override
   public void close() {
-    parts.forEach(Part::close);
+    parts.forEach(ReadUnit::close);
     context.counters().add(Metric.ROW_GROUPS_SKIPPED_BY_LIMIT, unopened.size());
     context.budget().add(-tailBytes);
   }

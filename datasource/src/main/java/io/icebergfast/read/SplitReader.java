@@ -6,9 +6,9 @@ import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.manifest.PartitionLayout;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.plan.DataFile;
 import io.icebergfast.plan.FileSlice;
-import io.icebergfast.plan.Leaders;
+import io.icebergfast.plan.PlannedFile;
+import io.icebergfast.plan.TopNThreshold;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -59,8 +59,8 @@ public final class SplitReader implements AutoCloseable {
   /** A reader of a file that is in memory, which never waits. */
   public static SplitReader ofContents(
       ReadSpec spec, RemoteFile file, FileFormat format, byte[] contents) {
-    DataFile data =
-        new DataFile(
+    PlannedFile data =
+        new PlannedFile(
             new RemoteFile(file.path(), contents.length),
             format,
             -1,
@@ -106,7 +106,7 @@ public final class SplitReader implements AutoCloseable {
 
   /** Drops on the way the slices that can no longer win a top-N. */
   private boolean hasUnopened() {
-    Leaders leaders = context.leaders();
+    TopNThreshold leaders = context.leaders();
     while (leaders != null
         && !unopened.isEmpty()
         && !leaders.admits(unopened.element().data().best())) {
@@ -117,7 +117,7 @@ public final class SplitReader implements AutoCloseable {
 
   private @Nullable ColumnarBatch read(SliceRead slice) {
     try {
-      Part part = slice.part(0);
+      ReadUnit part = slice.part(0);
       ColumnarBatch batch = part == null ? null : part.next();
       if (part == null) {
         slices.remove(0).close();
@@ -135,7 +135,7 @@ public final class SplitReader implements AutoCloseable {
   private boolean advance() {
     ReadAhead budget = context.budget();
     long window = Math.min(windowCap, budget.window());
-    Leaders leaders = context.leaders();
+    TopNThreshold leaders = context.leaders();
     if (leaders != null && !leaders.condition().isTrue()) {
       // With a threshold, what can still win is worth fetching while the first winners' columns
       // arrive.
@@ -160,17 +160,17 @@ public final class SplitReader implements AutoCloseable {
         if (index == 0 && slice.part(0) == null) {
           return true;
         }
-        Part part;
+        ReadUnit part;
         for (int number = 0;
             active < width && (part = slice.part(number)) != null;
             number++, active++) {
           if (index == 0 && number == 0) {
-            ready = part.advance(window, Part.Turn.HEAD);
+            ready = part.advance(window, ReadUnit.Turn.HEAD);
             heldByHead = part.held();
           } else {
             part.advance(
                 window - (budget.held() - heldByHead - part.held()),
-                ready ? Part.Turn.BACKGROUND : Part.Turn.IDLE);
+                ready ? ReadUnit.Turn.BACKGROUND : ReadUnit.Turn.IDLE);
           }
         }
       } catch (RuntimeException e) {

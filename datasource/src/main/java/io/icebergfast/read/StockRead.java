@@ -4,12 +4,12 @@ import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.FetchedFile;
 import io.icebergfast.io.UnsupportedFileException;
 import io.icebergfast.manifest.PartitionLayout;
-import io.icebergfast.plan.DataFile;
 import io.icebergfast.plan.FileSlice;
+import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.RowFilter;
 import io.icebergfast.vector.FlatVector;
-import io.icebergfast.vector.Keys;
+import io.icebergfast.vector.OrderedValues;
 import io.icebergfast.vector.RepeatedVector;
 import io.icebergfast.vector.StructVector;
 import io.icebergfast.vector.Vector;
@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An ORC or Avro file. Stock Iceberg decodes its rows; the filter, deletes and batches are ours.
  */
-final class StockRead implements Part, Columns {
+final class StockRead implements ReadUnit, Columns {
   private final ReadContext context;
   private final FileSlice slice;
   private final Deletes deletes;
@@ -96,8 +96,8 @@ final class StockRead implements Part, Columns {
       }
       return null;
     }
-    BatchMaker batches =
-        new BatchMaker(
+    BatchBuilder batches =
+        new BatchBuilder(
             context,
             this,
             slice.data(),
@@ -106,7 +106,7 @@ final class StockRead implements Part, Columns {
     batches.bindKeyColumns(this);
     BitSet all = new BitSet();
     all.set(0, window.size());
-    RowWalk walk = new RowWalk(batches.start(all, true), window.size(), Set.of(), Set.of());
+    BatchCursor walk = new BatchCursor(batches.start(all, true), window.size(), Set.of(), Set.of());
     ColumnarBatch batch =
         batches.next(
             walk,
@@ -137,12 +137,12 @@ final class StockRead implements Part, Columns {
   }
 
   private CloseableIterable<InternalRow> open() {
-    DataFile data = slice.data();
+    PlannedFile data = slice.data();
     Map<Integer, @Nullable Object> constants = new HashMap<>();
     for (int i = 0; i < data.partition().length; i++) {
       PartitionLayout.Field field = data.layout().fields().get(i);
       if (field.isIdentity()) {
-        constants.put(field.sourceId(), Keys.toSpark(field.type(), data.partition()[i]));
+        constants.put(field.sourceId(), OrderedValues.toSpark(field.type(), data.partition()[i]));
       }
     }
     if (data.firstRowId() >= 0) {
@@ -186,7 +186,8 @@ final class StockRead implements Part, Columns {
       Vector vector, Type wanted, Type read, @Nullable SpecializedGetters from, int ordinal) {
     SpecializedGetters source = from == null || from.isNullAt(ordinal) ? null : from;
     if (vector instanceof FlatVector flat) {
-      flat.append(source == null ? null : Keys.of(wanted, source.get(ordinal, flat.dataType())));
+      flat.append(
+          source == null ? null : OrderedValues.of(wanted, source.get(ordinal, flat.dataType())));
       return;
     }
     int slot = vector.size();

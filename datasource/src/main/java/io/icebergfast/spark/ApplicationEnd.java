@@ -1,6 +1,6 @@
 package io.icebergfast.spark;
 
-import io.icebergfast.io.StorageRecipe;
+import io.icebergfast.io.SerializedFileIO;
 import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
@@ -12,12 +12,12 @@ import org.apache.spark.scheduler.SparkListenerApplicationEnd;
  * Closes our storage clients when Spark stops. In a JVM that lives on they would keep their
  * connections, and go on renewing vended credentials.
  */
-final class ApplicationEnd extends SparkListener {
+public final class ApplicationEnd extends SparkListener {
   private static final Set<SparkContext> WATCHED = Collections.newSetFromMap(new WeakHashMap<>());
 
   private ApplicationEnd() {}
 
-  static synchronized void watch(SparkContext spark) {
+  public static synchronized void watch(SparkContext spark) {
     if (WATCHED.add(spark)) {
       spark.addSparkListener(new ApplicationEnd());
     }
@@ -25,6 +25,6 @@ final class ApplicationEnd extends SparkListener {
 
   @Override
   public void onApplicationEnd(SparkListenerApplicationEnd end) {
-    StorageRecipe.closeCopies();
+    SerializedFileIO.closeCopies();
   }
 }

@@ -14,17 +14,17 @@ import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /** The little that the connector needs of Catalyst's internals. */
-final class Catalyst {
+public final class Catalyst {
   private Catalyst() {}
 
   /** Identifies the query that this thread is analyzing or optimizing, if there is one. */
-  static @Nullable Object currentQuery() {
+  public static @Nullable Object currentQuery() {
     Option<QueryPlanningTracker> tracker = QueryPlanningTracker.get();
     return tracker.isEmpty() ? null : tracker.get();
   }
 
   /** Does work on a pool's thread as if on the query's own. */
-  static <T> T onBehalfOf(SparkSession spark, @Nullable Object query, Supplier<T> work) {
+  public static <T> T onBehalfOf(SparkSession spark, @Nullable Object query, Supplier<T> work) {
     SparkSession.setActiveSession(spark);
     try {
       return QueryPlanningTracker.withTracker((QueryPlanningTracker) query, work::get);
@@ -37,7 +37,7 @@ final class Catalyst {
    * Copies rows out of a batch. Some of Spark's functions would take a null in a columnar list for
    * a value, and in a scan of rows they meet ours before any copy of Spark's.
    */
-  static UnaryOperator<InternalRow> copier(List<NestedField> columns) {
+  public static UnaryOperator<InternalRow> copier(List<NestedField> columns) {
     return UnsafeProjection.create(
             columns.stream()
                 .map(column -> SparkSchemaUtil.convert(column.type()))

@@ -1,8 +1,8 @@
 package io.icebergfast.spark;
 
 import io.icebergfast.catalog.CatalogContext;
-import io.icebergfast.catalog.RestLoader;
 import io.icebergfast.catalog.TableCache;
+import io.icebergfast.catalog.rest.RestLoader;
 import io.icebergfast.config.Settings;
 import java.lang.ref.Cleaner;
 import java.time.Clock;

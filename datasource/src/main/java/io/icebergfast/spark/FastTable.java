@@ -4,14 +4,24 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
-import io.icebergfast.catalog.PinnedTable;
-import io.icebergfast.catalog.ReadVersion;
-import io.icebergfast.catalog.StockTables;
+import io.icebergfast.catalog.ExpiredVersions;
+import io.icebergfast.catalog.Prefetcher;
 import io.icebergfast.config.Internal;
 import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
 import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.metrics.Metric;
+import io.icebergfast.pushdown.Shortcuts;
+import io.icebergfast.report.Fallbacks;
+import io.icebergfast.scan.AggregateScan;
+import io.icebergfast.scan.BaseScanBuilder;
+import io.icebergfast.scan.FastScanBuilder;
+import io.icebergfast.scan.PredicateScanBuilder;
+import io.icebergfast.scan.PushedFilters;
+import io.icebergfast.scan.ScanSource;
+import io.icebergfast.table.PinnedTable;
+import io.icebergfast.table.ReadVersion;
+import io.icebergfast.table.StockTables;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -168,7 +178,7 @@ public record FastTable(
     }
   }
 
-  static PinnedTable pin(ReadVersion version, CatalogPlugin catalog, Settings settings) {
+  public static PinnedTable pin(ReadVersion version, CatalogPlugin catalog, Settings settings) {
     return PinnedTable.of(version, catalog.name(), INSTANCES.get(catalog), settings);
   }
 

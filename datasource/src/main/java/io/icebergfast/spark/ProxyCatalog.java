@@ -2,9 +2,9 @@ package io.icebergfast.spark;
 
 import static java.util.Objects.requireNonNull;
 
-import io.icebergfast.catalog.ReadVersion;
-import io.icebergfast.catalog.StockTables;
 import io.icebergfast.config.Internal;
+import io.icebergfast.table.ReadVersion;
+import io.icebergfast.table.StockTables;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.HashMap;

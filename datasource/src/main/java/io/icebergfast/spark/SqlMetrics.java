@@ -18,7 +18,7 @@ public final class SqlMetrics {
 
   private SqlMetrics() {}
 
-  static CustomMetric[] declarations() {
+  public static CustomMetric[] declarations() {
     return Arrays.stream(Metric.values())
         .map(
             metric -> {
@@ -35,7 +35,7 @@ public final class SqlMetrics {
         .toArray(CustomMetric[]::new);
   }
 
-  static CustomTaskMetric[] values(Counters counters, Metric.Side side) {
+  public static CustomTaskMetric[] values(Counters counters, Metric.Side side) {
     return Arrays.stream(Metric.values())
         .filter(metric -> metric.side() == side)
         .map(metric -> new Value(metric.key(), counters.get(metric)))

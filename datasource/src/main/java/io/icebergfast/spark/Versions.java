@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * What one of our jars works with. Versions are compared by their line, such as 3.5, so a vendor's
  * suffix does no harm.
  */
-record Versions(
+public record Versions(
     String release, String spark, String scala, String oldestIceberg, String newestIceberg) {
   static final Versions BUILT = read();
   private static final Pattern LINE = Pattern.compile("(\\d{1,4})\\.(\\d{1,3})");
@@ -85,7 +85,7 @@ record Versions(
   }
 
   /** Before 3.5.4, Spark loses or moves the nulls of such a list (SPARK-48019 and SPARK-49959). */
-  static boolean copiesColumnarListsRight(String sparkVersion) {
+  public static boolean copiesColumnarListsRight(String sparkVersion) {
     return !sparkVersion.matches("3\\.5\\.[0-3](\\D.*)?");
   }
 

@@ -209,7 +209,7 @@ public final class BytesVector extends FlatVector {
   }
 
   @Override
-  public @Nullable Object key(int row) {
+  public @Nullable Object valueAt(int row) {
     return getBinary(row);
   }
 
@@ -284,6 +284,6 @@ public final class BytesVector extends FlatVector {
   public @Nullable Decimal getDecimal(int row, int precision, int scale) {
     return isNullAt(row)
         ? null
-        : Decimal.apply(Keys.wideDecimal(data, starts[row], scale), precision, scale);
+        : Decimal.apply(OrderedValues.wideDecimal(data, starts[row], scale), precision, scale);
   }
 }

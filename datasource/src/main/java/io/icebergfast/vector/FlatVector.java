@@ -5,7 +5,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
-/** A vector of {@link Keys}. The slot of a null holds an arbitrary, readable key. */
+/** A vector of {@link OrderedValues}. The slot of a null holds an arbitrary, readable key. */
 public abstract sealed class FlatVector extends Vector permits LongVector, BytesVector {
   FlatVector(DataType type) {
     super(type);
@@ -13,12 +13,12 @@ public abstract sealed class FlatVector extends Vector permits LongVector, Bytes
 
   public static FlatVector of(Type type) {
     DataType sparkType = SparkSchemaUtil.convert(type);
-    return Keys.isBytes(type) ? new BytesVector(sparkType) : new LongVector(sparkType);
+    return OrderedValues.isBytes(type) ? new BytesVector(sparkType) : new LongVector(sparkType);
   }
 
   /** A vector for the keys of a type, which Spark will never read. */
-  public static FlatVector forKeysOf(Type type) {
-    return Keys.isBytes(type) ? new BytesVector() : new LongVector();
+  public static FlatVector forValuesOf(Type type) {
+    return OrderedValues.isBytes(type) ? new BytesVector() : new LongVector();
   }
 
   /**
@@ -59,7 +59,7 @@ public abstract sealed class FlatVector extends Vector permits LongVector, Bytes
   public abstract void fill(@Nullable Object key, int count);
 
   /** The boxed key of a row; for constants and planning, not for loops over rows. */
-  public abstract @Nullable Object key(int row);
+  public abstract @Nullable Object valueAt(int row);
 
   /** Compares the keys in two slots. */
   public abstract int compare(int row, FlatVector other, int otherRow);

@@ -78,7 +78,7 @@ public final class LongVector extends FlatVector {
   }
 
   @Override
-  public @Nullable Object key(int row) {
+  public @Nullable Object valueAt(int row) {
     return isNullAt(row) ? null : values[row];
   }
 
@@ -121,12 +121,12 @@ public final class LongVector extends FlatVector {
 
   @Override
   public float getFloat(int row) {
-    return (float) Keys.toDouble(values[row]);
+    return (float) OrderedValues.toDouble(values[row]);
   }
 
   @Override
   public double getDouble(int row) {
-    return Keys.toDouble(values[row]);
+    return OrderedValues.toDouble(values[row]);
   }
 
   @Override

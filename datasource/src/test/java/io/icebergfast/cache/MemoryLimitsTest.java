@@ -44,8 +44,8 @@ final class MemoryLimitsTest {
         Metric.Side.DRIVER);
   }
 
-  private long weight(java.util.function.Predicate<CacheFigures> which) {
-    return cache.figures().stream().filter(which).mapToLong(CacheFigures::weight).sum();
+  private long weight(java.util.function.Predicate<CacheStats> which) {
+    return cache.figures().stream().filter(which).mapToLong(CacheStats::weight).sum();
   }
 
   @Test
@@ -71,34 +71,35 @@ final class MemoryLimitsTest {
                           random.nextInt(400),
                           () -> CompletableFuture.completedFuture(value))
                       .join();
-                  List<CacheFigures> now = cache.figures();
-                  assertThat(now.stream().mapToLong(CacheFigures::weight).sum())
+                  List<CacheStats> now = cache.figures();
+                  assertThat(now.stream().mapToLong(CacheStats::weight).sum())
                       .isLessThanOrEqualTo(900 * KIB);
                   assertThat(
                           now.stream()
-                              .filter(shelf -> shelf.catalog().equals("c0"))
-                              .mapToLong(CacheFigures::weight)
+                              .filter(segment -> segment.catalog().equals("c0"))
+                              .mapToLong(CacheStats::weight)
                               .sum())
                       .isLessThanOrEqualTo(600 * KIB);
                   assertThat(
                           now.stream()
-                              .filter(shelf -> shelf.kind() == CacheKind.FOOTERS)
-                              .mapToLong(CacheFigures::weight)
+                              .filter(segment -> segment.kind() == CacheKind.FOOTERS)
+                              .mapToLong(CacheStats::weight)
                               .sum())
                       .isLessThanOrEqualTo(500 * KIB);
                   assertThat(now)
                       .allMatch(
-                          shelf ->
-                              shelf.kind() != CacheKind.MANIFESTS || shelf.weight() <= 200 * KIB);
+                          segment ->
+                              segment.kind() != CacheKind.MANIFESTS
+                                  || segment.weight() <= 200 * KIB);
                 }
               },
               Pools.WAITERS);
     }
     CompletableFuture.allOf(threads).join();
     assertThat(cache.figures())
-        .anyMatch(shelf -> shelf.evictions() > 0)
-        .anyMatch(shelf -> shelf.rejections() > 0)
-        .anyMatch(shelf -> shelf.hits() > 0);
+        .anyMatch(segment -> segment.evictions() > 0)
+        .anyMatch(segment -> segment.rejections() > 0)
+        .anyMatch(segment -> segment.hits() > 0);
     cache.clear();
     assertThat(cache.weight()).isZero();
   }
@@ -140,7 +141,7 @@ final class MemoryLimitsTest {
         view("c", "cache.max-weight=unlimited", "catalog:cache.footers.max-weight=10k");
     view.put(CacheKind.MANIFESTS, "large", new Value(1L << 30));
     view.put(CacheKind.FOOTERS, "large", new Value(20 * KIB));
-    assertThat(weight(shelf -> shelf.kind() == CacheKind.FOOTERS)).isZero();
+    assertThat(weight(segment -> segment.kind() == CacheKind.FOOTERS)).isZero();
     assertThat(cache.weight()).isGreaterThan(1L << 30);
     assertThat(view("c", "cache.max-weight=1m").peek(CacheKind.MANIFESTS, "large")).isNull();
   }

@@ -1,7 +1,8 @@
 package io.icebergfast.catalog;
 
-import io.icebergfast.cache.CacheFigures;
+import io.icebergfast.cache.CacheStats;
 import io.icebergfast.cache.MetadataCache;
+import io.icebergfast.catalog.rest.RestLoader;
 import io.icebergfast.config.Settings;
 import io.icebergfast.testkit.Bucket;
 import io.icebergfast.testkit.Directories;
@@ -27,22 +28,23 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** Our table cache over a real catalog, without Spark, on a clock that the test moves. */
-final class Catalogs extends Clock {
-  static final Schema SCHEMA = new Schema(NestedField.optional(1, "id", Types.LongType.get()));
+public final class Catalogs extends Clock {
+  public static final Schema SCHEMA =
+      new Schema(NestedField.optional(1, "id", Types.LongType.get()));
   private static final AtomicInteger NAMES = new AtomicInteger();
 
-  final Map<String, String> settings =
+  public final Map<String, String> settings =
       new ConcurrentHashMap<>(Map.of("cache.disk.enabled", "false"));
-  final Map<String, String> options = new HashMap<>(Lake.shared().catalogProperties());
-  final String name = "catalog" + NAMES.incrementAndGet();
+  public final Map<String, String> options = new HashMap<>(Lake.shared().catalogProperties());
+  public final String name = "catalog" + NAMES.incrementAndGet();
 
   /** The statement that is being analyzed, if any. */
-  @Nullable Object query;
+  public @Nullable Object query;
 
   private volatile Duration ahead = Duration.ZERO;
 
   /** A catalog of this type whose files are in the lake, or for Hadoop on the local disk. */
-  Catalogs(String type) {
+  public Catalogs(String type) {
     options.put("type", type);
     if (type.equals("jdbc")) {
       options.put("uri", "jdbc:sqlite:" + Directories.temporary("jdbc").resolve("catalog.db"));
@@ -53,7 +55,7 @@ final class Catalogs extends Clock {
     }
   }
 
-  TableCache ours() {
+  public TableCache ours() {
     CatalogContext context =
         new CatalogContext(
             name, Map.copyOf(options), () -> new Settings(settings, Map.of(), Map.of()), this);
@@ -64,14 +66,14 @@ final class Catalogs extends Clock {
   }
 
   /** Another writer. */
-  Catalog stock() {
+  public Catalog stock() {
     Catalog catalog = CatalogUtil.buildIcebergCatalog(name, options, new Configuration());
     // Iceberg 1.10 keeps SQLite locked after it finds that its tables exist.
     options.put("jdbc.init-catalog-tables", "false");
     return catalog;
   }
 
-  TableIdentifier create(Catalog catalog) {
+  public TableIdentifier create(Catalog catalog) {
     Namespace namespace = Namespace.of(name);
     if (!((org.apache.iceberg.catalog.SupportsNamespaces) catalog).namespaceExists(namespace)) {
       ((org.apache.iceberg.catalog.SupportsNamespaces) catalog).createNamespace(namespace);
@@ -81,14 +83,14 @@ final class Catalogs extends Clock {
     return table;
   }
 
-  long cachedWeight() {
+  public long cachedWeight() {
     return MetadataCache.SHARED.figures().stream()
-        .filter(shelf -> shelf.catalog().equals(name))
-        .mapToLong(CacheFigures::weight)
+        .filter(segment -> segment.catalog().equals(name))
+        .mapToLong(CacheStats::weight)
         .sum();
   }
 
-  void advance(int seconds) {
+  public void advance(int seconds) {
     ahead = ahead.plusSeconds(seconds);
   }
 

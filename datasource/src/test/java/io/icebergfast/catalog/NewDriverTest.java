@@ -6,7 +6,7 @@ import io.icebergfast.cache.CacheScope;
 import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.config.Settings;
 import io.icebergfast.io.Fetcher;
-import io.icebergfast.io.StorageRecipe;
+import io.icebergfast.io.SerializedFileIO;
 import io.icebergfast.manifest.ManifestStore;
 import io.icebergfast.manifest.TableTypes;
 import io.icebergfast.metrics.Counters;
@@ -91,7 +91,7 @@ final class NewDriverTest {
               new CatalogContext("c", options, () -> settings, Clock.systemUTC()),
               () -> null);
       BaseTable loaded = (BaseTable) catalog.loadTable(TableIdentifier.parse(table));
-      StorageRecipe storage = StorageRecipe.of(loaded.io(), UUID.randomUUID().toString());
+      SerializedFileIO storage = SerializedFileIO.of(loaded.io(), UUID.randomUUID().toString());
       Counters counters = new Counters();
       try (Fetcher fetcher = new Fetcher(table, storage, settings, counters, Metric.Side.DRIVER)) {
         ManifestStore store =

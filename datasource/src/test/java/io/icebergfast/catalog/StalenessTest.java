@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.icebergfast.cache.DiskCache;
-import io.icebergfast.io.StorageRecipe;
+import io.icebergfast.io.SerializedFileIO;
+import io.icebergfast.table.WatchedOperations;
 import io.icebergfast.testkit.CatalogGate;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Kind;
@@ -192,7 +193,7 @@ final class StalenessTest {
       TableCache ours = catalogs.ours();
       Supplier<String> client =
           () ->
-              StorageRecipe.of(
+              SerializedFileIO.of(
                       WatchedOperations.unwatch((BaseTable) ours.loadTable(table)).io(), "c")
                   .id();
       String first = client.get();

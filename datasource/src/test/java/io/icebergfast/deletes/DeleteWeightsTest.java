@@ -33,7 +33,7 @@ final class DeleteWeightsTest {
     Supplier<DeletedKeys.OfFile> file =
         () -> {
           Random random = new Random(keys);
-          FlatVector column = FlatVector.forKeysOf(type);
+          FlatVector column = FlatVector.forValuesOf(type);
           for (int key = 0; key < keys; key++) {
             byte[] text =
                 (key + "x".repeat((int) Math.pow(longestString, random.nextDouble())))

@@ -34,7 +34,7 @@ class FailureReasonsTest {
   FailureReasonsTest() {
     InMemoryFileIO io = new InMemoryFileIO();
     io.addFile(FILE.path(), new byte[1]);
-    StorageRecipe storage = StorageRecipe.of(io, "reasons");
+    SerializedFileIO storage = SerializedFileIO.of(io, "reasons");
     fetcher = new Fetcher("db.t", storage, Settings.DEFAULTS, new Counters(), Metric.Side.TASK);
   }
 
@@ -78,7 +78,7 @@ class FailureReasonsTest {
   void aFileSystemsRefusalIsNotRetried() {
     Exception refusal = new AccessControlException("no");
 
-    assertThat(new Retries(10).tryAgain(refusal, Failure.of(refusal), false, false)).isFalse();
+    assertThat(new Retries(10).tryAgain(refusal, FailureKind.of(refusal), false, false)).isFalse();
   }
 
   private UnreadableFileException failureOf(Fetcher.Decoder<?> decoder) {

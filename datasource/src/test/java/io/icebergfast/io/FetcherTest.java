@@ -77,7 +77,7 @@ class FetcherTest {
       fetchers.add(
           new Fetcher(
               "db.t",
-              StorageRecipe.of(io, "test"),
+              SerializedFileIO.of(io, "test"),
               settings(settings),
               counters,
               Metric.Side.TASK));

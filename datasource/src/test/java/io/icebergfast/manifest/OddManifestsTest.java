@@ -54,7 +54,7 @@ class OddManifestsTest {
       Manifest manifest =
           written(BY_CODE, file(BY_CODE, 0, ByteBuffer.wrap(code)).withRecordCount(100).build());
 
-      assertThat(manifest.partitionValues()[0].key(0)).isEqualTo(code);
+      assertThat(manifest.partitionValues()[0].valueAt(0)).isEqualTo(code);
       assertThat(manifest.recordCounts()).containsExactly(100);
     }
   }
@@ -86,7 +86,7 @@ class OddManifestsTest {
     Manifest manifest = decode(BY_CODE, output);
 
     for (int file = 0; file < CODES.size(); file++) {
-      assertThat(manifest.partitionValues()[0].key(file))
+      assertThat(manifest.partitionValues()[0].valueAt(file))
           .isEqualTo(HexFormat.of().parseHex(CODES.get(file)));
     }
     assertThat(manifest.recordCounts()).containsExactly(100, 100, 100);
@@ -138,7 +138,7 @@ class OddManifestsTest {
               file(BY_HOUR, 1, 0L).withRecordCount(1).build());
       Condition.Leaf equal = new Condition.Leaf(2, ValueSet.anyOf(type, List.of(micros)), false);
 
-      assertThat(new PartitionJudge(types(BY_HOUR)).judge(equal, 0, manifest.partitions(), 2))
+      assertThat(new PartitionEvaluator(types(BY_HOUR)).judge(equal, 0, manifest.partitions(), 2))
           .containsExactly(Verdict.SOME, Verdict.NONE);
     }
   }

@@ -6,11 +6,11 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 import io.icebergfast.Fuzzer;
 import io.icebergfast.cache.CacheScope;
 import io.icebergfast.io.RemoteFile;
-import io.icebergfast.io.StorageRecipe;
+import io.icebergfast.io.SerializedFileIO;
 import io.icebergfast.io.UnreadableFileException;
-import io.icebergfast.plan.Hints;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.ValueSet;
+import io.icebergfast.pushdown.Hints;
 import io.icebergfast.read.ReadSpec;
 import io.icebergfast.read.SplitReader;
 import io.icebergfast.testkit.Directories;
@@ -67,7 +67,7 @@ public final class ParquetFuzzer {
   }
 
   private static ReadSpec read(Condition filter, Map<Integer, NestedField> tested) {
-    StorageRecipe storage = StorageRecipe.of(new InMemoryFileIO(), "fuzz");
+    SerializedFileIO storage = SerializedFileIO.of(new InMemoryFileIO(), "fuzz");
     CacheScope scope = new CacheScope("fuzz", "t", storage.id(), Fuzzer.SETTINGS);
     return new ReadSpec("t", storage, scope, COLUMNS, filter, tested, 1000, Hints.NONE, 16, null);
   }

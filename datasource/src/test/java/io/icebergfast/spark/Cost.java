@@ -42,7 +42,7 @@ record Cost(List<String> rows, List<Request> log, Map<Kind, Integer> mostInFligh
     long deadline = System.nanoTime() + Duration.ofSeconds(30).toNanos();
     while (Thread.getAllStackTraces().values().stream()
         .flatMap(Arrays::stream)
-        .anyMatch(frame -> frame.getClassName().equals("io.icebergfast.io.Dispatcher"))) {
+        .anyMatch(frame -> frame.getClassName().equals("io.icebergfast.io.RequestScheduler"))) {
       assertThat(System.nanoTime()).as("requests end soon after their query").isLessThan(deadline);
       LockSupport.parkNanos(Duration.ofMillis(5).toNanos());
     }

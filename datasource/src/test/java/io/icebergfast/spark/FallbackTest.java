@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.icebergfast.Format;
+import io.icebergfast.report.ScanHistory;
 import io.icebergfast.testkit.Releases;
 import java.util.List;
 import org.apache.iceberg.types.Types;

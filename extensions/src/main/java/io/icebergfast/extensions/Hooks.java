@@ -1,8 +1,17 @@
 package io.icebergfast.extensions;
 
 import io.icebergfast.extensions.catalyst.Nodes;
-import io.icebergfast.extensions.shortcuts.FindShortcuts;
-import io.icebergfast.extensions.shortcuts.PruneByJoinKeys;
+import io.icebergfast.extensions.explain.ExplainParser;
+import io.icebergfast.extensions.functions.CacheFunctions;
+import io.icebergfast.extensions.functions.ScansFunction;
+import io.icebergfast.extensions.rules.AddVersionOption;
+import io.icebergfast.extensions.rules.FindShortcuts;
+import io.icebergfast.extensions.rules.MarkSampledScans;
+import io.icebergfast.extensions.rules.PrefetchManifests;
+import io.icebergfast.extensions.rules.PrefetchTables;
+import io.icebergfast.extensions.rules.PrefetchingParser;
+import io.icebergfast.extensions.rules.PruneByJoinKeys;
+import io.icebergfast.extensions.rules.SwapTables;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.BoxedUnit;
 
@@ -14,8 +23,8 @@ final class Hooks {
     if (!Nodes.injectBeforeResolution(extensions, PrefetchTables::new)) {
       extensions.injectParser(PrefetchingParser::new);
     }
-    if (TellVersionsApart.isNeeded()) {
-      extensions.injectPlanNormalizationRule(spark -> new TellVersionsApart());
+    if (AddVersionOption.isNeeded()) {
+      extensions.injectPlanNormalizationRule(spark -> new AddVersionOption());
     }
     extensions.injectPlanNormalizationRule(spark -> new MarkSampledScans());
     extensions.injectPreCBORule(SwapTables::new);

@@ -1,6 +1,9 @@
 package io.icebergfast.extensions;
 
 import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.extensions.explain.ExplainAnalyze;
+import io.icebergfast.extensions.explain.ExplainVerify;
+import io.icebergfast.extensions.rules.PrefetchTables;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.SparkSession;
@@ -14,12 +17,12 @@ public final class IcebergFast {
 
   /** Says for each scan what it read and what it skipped. */
   public static String explainAnalyze(Dataset<?> query) {
-    return Analysis.run(query.sparkSession(), Plans.of(query));
+    return ExplainAnalyze.run(query.sparkSession(), Plans.of(query));
   }
 
   /** Says whether iceberg-fast and stock Iceberg return the same rows, and how long each takes. */
   public static String explainVerify(Dataset<?> query) {
-    return Verification.run(query.sparkSession(), Plans.of(query));
+    return ExplainVerify.run(query.sparkSession(), Plans.of(query));
   }
 
   /**

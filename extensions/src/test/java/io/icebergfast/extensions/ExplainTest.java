@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.icebergfast.spark.ScanHistory;
+import io.icebergfast.report.ScanHistory;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Releases;
 import java.util.List;

@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.icebergfast.cache.CacheFigures;
+import io.icebergfast.cache.CacheStats;
 import io.icebergfast.cache.DiskCache;
 import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.metrics.Metric;
+import io.icebergfast.report.ScanRecord;
 import io.icebergfast.spark.FastCatalog;
-import io.icebergfast.spark.ScanRecord;
 import io.icebergfast.testkit.Delays;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Fault;
@@ -307,7 +307,7 @@ final class PrefetchTest {
         () ->
             MetadataCache.SHARED.figures().stream()
                 .filter(kind -> kind.catalog().equals("abandoned"))
-                .mapToLong(CacheFigures::entries)
+                .mapToLong(CacheStats::entries)
                 .sum();
     try {
       assertThat(entries.getAsLong()).isOne();

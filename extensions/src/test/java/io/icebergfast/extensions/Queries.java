@@ -2,8 +2,8 @@ package io.icebergfast.extensions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.icebergfast.spark.ScanHistory;
-import io.icebergfast.spark.ScanRecord;
+import io.icebergfast.report.ScanHistory;
+import io.icebergfast.report.ScanRecord;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;

@@ -3,9 +3,10 @@ package io.icebergfast.extensions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.icebergfast.extensions.shortcuts.FindShortcuts;
+import io.icebergfast.extensions.rules.FindShortcuts;
+import io.icebergfast.extensions.rules.SwapTables;
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.spark.ScanRecord;
+import io.icebergfast.report.ScanRecord;
 import io.icebergfast.testkit.Kind;
 import io.icebergfast.testkit.Lake;
 import io.icebergfast.testkit.Releases;

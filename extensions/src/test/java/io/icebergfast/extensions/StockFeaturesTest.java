@@ -11,8 +11,8 @@ import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.spark.ScanHistory;
-import io.icebergfast.spark.ScanRecord;
+import io.icebergfast.report.ScanHistory;
+import io.icebergfast.report.ScanRecord;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Releases;
 import java.nio.file.Path;

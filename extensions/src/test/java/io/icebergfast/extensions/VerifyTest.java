@@ -7,7 +7,8 @@ import static io.icebergfast.extensions.Queries.withStock;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.icebergfast.spark.ScanHistory;
+import io.icebergfast.extensions.explain.Determinism;
+import io.icebergfast.report.ScanHistory;
 import io.icebergfast.testkit.Releases;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.spark.Spark3Util;
@@ -129,7 +130,7 @@ final class VerifyTest {
       })
   void tellsWhichQueriesHaveNoSingleAnswer(String sql, String cause) {
     String doubt =
-        AnswerShape.whyNoSingleAnswer(spark.sql(sql).queryExecution().analyzed(), window -> true);
+        Determinism.whyNoSingleAnswer(spark.sql(sql).queryExecution().analyzed(), window -> true);
     if (cause == null) {
       assertThat(doubt).isNull();
     } else {

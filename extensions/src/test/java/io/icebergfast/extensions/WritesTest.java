@@ -10,7 +10,7 @@ import static io.icebergfast.extensions.Queries.withStock;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
-import io.icebergfast.spark.ScanRecord;
+import io.icebergfast.report.ScanRecord;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;

@@ -3,8 +3,8 @@ package io.icebergfast.extensions.property;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.icebergfast.extensions.Sessions;
-import io.icebergfast.spark.ScanHistory;
-import io.icebergfast.spark.ScanRecord;
+import io.icebergfast.report.ScanHistory;
+import io.icebergfast.report.ScanRecord;
 import io.icebergfast.testkit.Releases;
 import java.time.Duration;
 import java.util.ArrayList;

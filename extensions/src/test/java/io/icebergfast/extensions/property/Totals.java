@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.spark.ScanRecord;
+import io.icebergfast.report.ScanRecord;
 import io.icebergfast.testkit.Releases;
 import java.util.EnumMap;
 import java.util.List;

@@ -1,0 +1,85 @@
+package io.icebergfast.catalog;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.icebergfast.spark.FastTable;
+import io.icebergfast.table.ReadVersion;
+import io.icebergfast.table.StockTables;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Replaces a cached version of a table whose snapshot has been expired, before anything of it is
+ * read.
+ */
+public final class ExpiredVersions {
+  // By Iceberg's table, so that all the scans of a query move to the same version.
+  private static final Cache<Object, Map<Object, SparkTable>> SUCCESSORS =
+      Caffeine.newBuilder()
+          .weakKeys()
+          .expireAfterWrite(Duration.ofSeconds(5))
+          .executor(Runnable::run)
+          .build();
+
+  private ExpiredVersions() {}
+
+  /**
+   * The table as it is now, or null if that is no other snapshot of the same table with the same
+   * columns.
+   */
+  public static @Nullable ReadVersion successor(FastTable table, CaseInsensitiveStringMap options) {
+    ReadVersion stale = table.versionToRead(options);
+    Identifier name = table.identifier();
+    if (name == null
+        || stale.isTimeTravel()
+        || !(table.catalog() instanceof TableCatalog catalog)) {
+      return null;
+    }
+    SparkTable reloaded =
+        SUCCESSORS
+            .get(stale.stock().table(), key -> new ConcurrentHashMap<>())
+            .computeIfAbsent(stale.identity(), version -> reload(catalog, name, stale.stock()));
+    ReadVersion current =
+        reloaded == null
+            ? null
+            : StockTables.versionToRead(SparkSession.active(), reloaded, options);
+    return current == null || Objects.equals(current.snapshotId(), stale.snapshotId())
+        ? null
+        : current;
+  }
+
+  private static @Nullable SparkTable reload(
+      TableCatalog catalog, Identifier name, SparkTable stale) {
+    catalog.invalidateTable(name);
+    try {
+      if (!(catalog.loadTable(name) instanceof SparkTable loaded)) {
+        return null;
+      }
+      SparkTable current =
+          Objects.equals(loaded.branch(), stale.branch())
+              ? loaded
+              : loaded.copyWithBranch(stale.branch());
+      return Objects.equals(uuidOf(current), uuidOf(stale))
+              && Arrays.equals(current.columns(), stale.columns())
+          ? current
+          : null;
+    } catch (NoSuchTableException dropped) {
+      return null;
+    }
+  }
+
+  private static @Nullable String uuidOf(SparkTable table) {
+    return ((BaseTable) table.table()).operations().current().uuid();
+  }
+}

@@ -1,0 +1,31 @@
+package io.icebergfast.plan;
+
+import io.icebergfast.io.RemoteFile;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** A file of deletes, or a deletion vector within one. */
+public sealed interface PlannedDelete extends Serializable {
+  RemoteFile file();
+
+  /** A bitmap of positions in one data file. */
+  record DeletionVector(RemoteFile file, long offset, int length, long cardinality)
+      implements PlannedDelete {}
+
+  /** Pairs of a data file's path and a position. */
+  record Positions(RemoteFile file, FileFormat format) implements PlannedDelete {}
+
+  /** Keys, which delete the rows that have them in files of a lower sequence number. */
+  record Equality(RemoteFile file, FileFormat format, long sequenceNumber, KeyGroup group)
+      implements PlannedDelete {}
+
+  /**
+   * The equality deletes of one partition, or of the whole table, that have the same key columns.
+   *
+   * @param number tells the groups of one scan apart
+   * @param keys the path to each key column
+   */
+  record KeyGroup(int number, List<NestedField> keys) implements Serializable {}
+}

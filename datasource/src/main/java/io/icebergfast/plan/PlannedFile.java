@@ -1,0 +1,32 @@
+package io.icebergfast.plan;
+
+import io.icebergfast.io.RemoteFile;
+import io.icebergfast.manifest.PartitionLayout;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.iceberg.FileFormat;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A data file that a scan reads.
+ *
+ * @param firstRowId -1 if there is none
+ * @param partition the partition tuple, as keys
+ * @param matchesAll whether the manifest proves that the filter keeps every row
+ * @param withoutNans whether the manifest proves that no column that is judged by bounds holds a
+ *     NaN
+ * @param best under a top-N, a rank that none of its rows comes before
+ */
+public record PlannedFile(
+    RemoteFile file,
+    FileFormat format,
+    long recordCount,
+    long sequenceNumber,
+    long firstRowId,
+    PartitionLayout layout,
+    @Nullable Object[] partition,
+    boolean matchesAll,
+    boolean withoutNans,
+    List<PlannedDelete> deletes,
+    @Nullable Object best)
+    implements Serializable {}

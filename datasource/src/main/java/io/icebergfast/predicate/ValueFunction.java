@@ -1,0 +1,30 @@
+package io.icebergfast.predicate;
+
+import io.icebergfast.vector.OrderedValues;
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/** A deterministic function of one column, through which that column's bounds can be pushed. */
+public interface ValueFunction extends Serializable {
+  /** The least and the greatest result, as keys; both null where the result is null. */
+  record Image(@Nullable Object least, @Nullable Object greatest) {
+    boolean isConstant() {
+      return least == null || greatest == null || OrderedValues.compare(least, greatest) == 0;
+    }
+  }
+
+  /**
+   * The results for all keys from one to another, or for null if both are. Returns null where it
+   * cannot tell, as when the function raises an error or may turn round in between.
+   */
+  @Nullable Image image(@Nullable Object lower, @Nullable Object upper);
+
+  /** Whether it can have an image for a range of more than one key. */
+  boolean keepsOrder();
+
+  /**
+   * The partition transform that this function is, as a spec spells it, if it is one that keeps no
+   * order.
+   */
+  @Nullable String transform();
+}

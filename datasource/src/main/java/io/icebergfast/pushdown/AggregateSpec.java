@@ -1,0 +1,44 @@
+package io.icebergfast.pushdown;
+
+import io.icebergfast.predicate.ValueFunction;
+import io.icebergfast.vector.OrderedValues;
+import java.io.Serializable;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.iceberg.types.Type;
+
+/** COUNT, MIN and MAX, grouped by functions of one column each. */
+public record AggregateSpec(List<Group> groups, List<Aggregate> aggregates)
+    implements Serializable {
+  /** The functions that statistics can answer. */
+  public enum Kind {
+    COUNT_ROWS,
+    COUNT,
+    MIN,
+    MAX
+  }
+
+  /** A grouping key, and the type of its values. */
+  public record Group(int fieldId, ValueFunction function, Type type) implements Serializable {}
+
+  /**
+   * A function of a primitive column that does not repeat, and its result's type; {@code
+   * COUNT_ROWS} ignores the column.
+   */
+  public record Aggregate(Kind kind, int fieldId, Type type) implements Serializable {
+    public boolean counts() {
+      return kind == Kind.COUNT_ROWS || kind == Kind.COUNT;
+    }
+
+    /** Bounds on strings and binaries may be truncated, and nothing records whether they were. */
+    public boolean hasValuesAsBounds() {
+      return !OrderedValues.isBytes(type) || type.typeId() == Type.TypeID.DECIMAL;
+    }
+  }
+
+  public Stream<Integer> fieldIds() {
+    return Stream.concat(
+        groups.stream().map(Group::fieldId),
+        aggregates.stream().filter(each -> each.kind != Kind.COUNT_ROWS).map(Aggregate::fieldId));
+  }
+}

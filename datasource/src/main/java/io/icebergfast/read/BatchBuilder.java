@@ -1,0 +1,86 @@
+package io.icebergfast.read;
+
+import io.icebergfast.metrics.Counters;
+import io.icebergfast.metrics.Metric;
+import io.icebergfast.plan.PlannedFile;
+import io.icebergfast.predicate.RowFilter;
+import io.icebergfast.vector.Rows;
+import java.util.BitSet;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The last steps for some consecutive rows of a file: the filter, the deletes, and then the
+ * projection.
+ */
+final class BatchBuilder {
+  private final ReadContext context;
+  private final Deletes deletes;
+  private final long firstRow;
+  private final boolean flagsDeletes;
+  private final Rows rows = new Rows();
+  private final Rows live = new Rows();
+  private final Projection projection;
+  private RowFilter keyFilter = all -> {};
+  private BitSet livePositions = new BitSet();
+
+  BatchBuilder(
+      ReadContext context, Columns columns, PlannedFile data, Deletes deletes, long firstRow) {
+    this.context = context;
+    this.deletes = deletes;
+    this.firstRow = firstRow;
+    this.flagsDeletes = context.spec().flagsDeletes();
+    this.projection = new Projection(context.spec().output(), columns, data, firstRow, live);
+  }
+
+  void bindKeyColumns(Columns columns) {
+    keyFilter = deletes.keyFilter(columns::tested);
+  }
+
+  /** Returns the candidates without the deleted positions. The deletes must have been loaded. */
+  BitSet start(BitSet candidates, boolean countsDecoded) {
+    livePositions = deletes.equals(Deletes.NONE) ? candidates : (BitSet) candidates.clone();
+    deletes.clearPositions(firstRow, livePositions);
+    if (flagsDeletes) {
+      return candidates;
+    }
+    int deleted = candidates.cardinality() - livePositions.cardinality();
+    context.counters().add(Metric.ROWS_DELETED, deleted);
+    context.counters().add(Metric.ROWS_DECODED, countsDecoded ? deleted : 0);
+    return livePositions;
+  }
+
+  /** Reads the walk's next batch, which may be empty. Returns null at its end. */
+  @Nullable ColumnarBatch next(BatchCursor walk, RowFilter filter, boolean countsDecoded) {
+    if (!walk.next(rows)) {
+      return null;
+    }
+    Counters counters = context.counters();
+    int decoded = rows.count();
+    filter.apply(rows);
+    int matching = rows.count();
+    if (matching > 0 && flagsDeletes) {
+      findLiveRows();
+    } else if (matching > 0) {
+      keyFilter.apply(rows);
+    }
+    counters.add(Metric.ROWS_DECODED, countsDecoded ? decoded : 0);
+    counters.add(Metric.ROWS_FILTERED, decoded - matching);
+    counters.add(Metric.ROWS_DELETED, matching - rows.count());
+    rows.truncate((int) Math.min(rows.count(), context.rowsWanted()));
+    return projection.read(rows);
+  }
+
+  private void findLiveRows() {
+    live.copyFrom(rows);
+    int kept = 0;
+    for (int i = 0; i < rows.count(); i++) {
+      live.numbers()[kept] = rows.numbers()[i];
+      kept += livePositions.get(rows.numbers()[i]) ? 1 : 0;
+    }
+    live.truncate(kept);
+    if (kept > 0) {
+      keyFilter.apply(live);
+    }
+  }
+}

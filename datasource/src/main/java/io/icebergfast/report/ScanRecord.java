@@ -1,0 +1,70 @@
+package io.icebergfast.report;
+
+import static java.util.Objects.requireNonNull;
+
+import io.icebergfast.metrics.Counters;
+import io.icebergfast.metrics.Metric;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is remembered of a scan. It holds no plan, so the history keeps no file list alive.
+ *
+ * @param shape null if stock ran the whole scan
+ * @param fallback why stock read the table or some of its files
+ * @param tasks the sum over the tasks that have finished
+ */
+public record ScanRecord(
+    String table,
+    @Nullable Long snapshotId,
+    @Nullable Shape shape,
+    @Nullable String fallback,
+    Counters driver,
+    Supplier<Counters> tasks) {
+  /**
+   * What a fast scan was asked for.
+   *
+   * @param filterColumns the columns that the pushed filters do more with than drop their nulls,
+   *     but for those whose values are partitions
+   * @param limit {@code Long.MAX_VALUE} for none
+   * @param topN empty for none
+   * @param rowTests how many of the filters left to Spark the scan may run too
+   */
+  public record Shape(
+      List<String> columns,
+      List<String> pushed,
+      List<String> leftToSpark,
+      List<String> filterColumns,
+      long limit,
+      String topN,
+      int rowTests) {}
+
+  /** A scan that is stock's because other splits would change a sample. That is no fallback. */
+  static ScanRecord sampled(String table) {
+    return new ScanRecord(table, null, null, null, new Counters(), Counters::new);
+  }
+
+  public boolean isSampled() {
+    return shape == null && fallback == null;
+  }
+
+  public long get(Metric metric) {
+    return (metric.side() == Metric.Side.DRIVER ? driver : tasks.get()).get(metric);
+  }
+
+  /** The scan as a plan shows it. */
+  public String describe() {
+    Shape asked = requireNonNull(shape);
+    return "IcebergFastScan(table=%s, snapshot=%s, columns=%s, pushed=%s, leftToSpark=%s%s)"
+        .formatted(
+            table,
+            snapshotId == null ? "none" : snapshotId,
+            asked.columns,
+            asked.pushed,
+            asked.leftToSpark,
+            !asked.topN.isEmpty()
+                ? ", top=" + asked.topN
+                : asked.limit == Long.MAX_VALUE ? "" : ", limit=" + asked.limit);
+  }
+}

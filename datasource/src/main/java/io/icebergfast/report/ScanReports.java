@@ -1,0 +1,135 @@
+package io.icebergfast.report;
+
+import io.icebergfast.metrics.Counters;
+import io.icebergfast.metrics.Metric;
+import io.icebergfast.plan.FileSelection;
+import io.icebergfast.plan.PlannedDelete;
+import io.icebergfast.scan.PushedFilters;
+import io.icebergfast.scan.ScanSource;
+import io.icebergfast.table.PinnedTable;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.apache.iceberg.EnvironmentContext;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.events.Listeners;
+import org.apache.iceberg.events.ScanEvent;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.ExpressionUtil;
+import org.apache.iceberg.metrics.DefaultMetricsContext;
+import org.apache.iceberg.metrics.ImmutableScanReport;
+import org.apache.iceberg.metrics.ScanMetrics;
+import org.apache.iceberg.metrics.ScanMetricsResult;
+import org.apache.iceberg.types.TypeUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells the table's metrics reporter, and so a REST catalog, of a scan, as stock's planner would.
+ */
+public final class ScanReports {
+  private static final Logger LOG = LoggerFactory.getLogger(ScanReports.class);
+
+  private ScanReports() {}
+
+  public static void send(
+      ScanSource source,
+      PushedFilters filters,
+      Set<Integer> fieldIds,
+      List<FileSelection.Selected> files) {
+    PinnedTable table = source.table();
+    Snapshot snapshot = table.snapshot();
+    if (snapshot == null || source.planner().increment() != null) {
+      return;
+    }
+    try {
+      Schema schema = table.schema();
+      Expression filter = filters.asStockSeesThem();
+      Listeners.notifyAll(
+          new ScanEvent(
+              table.name(), snapshot.snapshotId(), filter, TypeUtil.select(schema, fieldIds)));
+      table
+          .table()
+          .reporter()
+          .report(
+              ImmutableScanReport.builder()
+                  .tableName(table.name())
+                  .snapshotId(snapshot.snapshotId())
+                  .schemaId(schema.schemaId())
+                  .projectedFieldIds(fieldIds)
+                  .projectedFieldNames(fieldIds.stream().map(schema::findColumnName).toList())
+                  .filter(ExpressionUtil.sanitize(filter))
+                  .scanMetrics(metrics(source.counters(), files))
+                  .metadata(EnvironmentContext.get())
+                  .build());
+    } catch (RuntimeException e) {
+      LOG.warn("Cannot report a scan of {}; the query goes on.", table.name(), e);
+    }
+  }
+
+  private static ScanMetricsResult metrics(Counters counters, List<FileSelection.Selected> files) {
+    ScanMetrics metrics = ScanMetrics.of(new DefaultMetricsContext());
+    long scanned = counters.get(Metric.MANIFESTS_READ) - counters.get(Metric.DELETE_MANIFESTS_READ);
+    long skipped =
+        counters.get(Metric.MANIFESTS_SKIPPED_BY_PARTITION)
+            + counters.get(Metric.MANIFESTS_SKIPPED_BY_LIMIT)
+            - counters.get(Metric.DELETE_MANIFESTS_SKIPPED);
+    metrics
+        .totalPlanningDuration()
+        .record(counters.get(Metric.PLANNING_TIME), TimeUnit.NANOSECONDS);
+    metrics.totalDataManifests().increment(scanned + skipped);
+    metrics.scannedDataManifests().increment(scanned);
+    metrics.skippedDataManifests().increment(skipped);
+    metrics
+        .totalDeleteManifests()
+        .increment(
+            counters.get(Metric.DELETE_MANIFESTS_READ)
+                + counters.get(Metric.DELETE_MANIFESTS_SKIPPED));
+    metrics.skippedDeleteManifests().increment(counters.get(Metric.DELETE_MANIFESTS_SKIPPED));
+    metrics.scannedDeleteManifests().increment(counters.get(Metric.DELETE_MANIFESTS_READ));
+    metrics
+        .resultDataFiles()
+        .increment(
+            counters.get(Metric.FILES_READ) + counters.get(Metric.FILES_ANSWERED_FROM_METADATA));
+    metrics
+        .skippedDataFiles()
+        .increment(
+            counters.get(Metric.FILES_SKIPPED_BY_PARTITION)
+                + counters.get(Metric.FILES_SKIPPED_BY_BOUNDS)
+                + counters.get(Metric.FILES_SKIPPED_BY_LIMIT)
+                + counters.get(Metric.FILES_SKIPPED_BY_TOP_N));
+    metrics.totalFileSizeInBytes().increment(counters.get(Metric.FILE_BYTES));
+    countDeletes(files, metrics);
+    return ScanMetricsResult.fromScanMetrics(metrics);
+  }
+
+  /**
+   * Stock's results count a delete file for each data file that it applies to, and its kinds once.
+   */
+  private static void countDeletes(List<FileSelection.Selected> files, ScanMetrics metrics) {
+    Set<PlannedDelete> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (FileSelection.Selected file : files) {
+      for (PlannedDelete deletes : file.data().deletes()) {
+        metrics.resultDeleteFiles().increment();
+        metrics
+            .totalDeleteFileSizeInBytes()
+            .increment(
+                deletes instanceof PlannedDelete.DeletionVector vector
+                    ? vector.length()
+                    : deletes.file().length());
+        if (seen.add(deletes)) {
+          metrics.indexedDeleteFiles().increment();
+          (deletes instanceof PlannedDelete.DeletionVector
+                  ? metrics.dvs()
+                  : deletes instanceof PlannedDelete.Positions
+                      ? metrics.positionalDeleteFiles()
+                      : metrics.equalityDeleteFiles())
+              .increment();
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package io.icebergfast.scan;
+
+import io.icebergfast.read.ReadSpec;
+import io.icebergfast.report.CountersAccumulator;
+import io.icebergfast.spark.Catalyst;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+
+/** Opens a split on an executor. */
+record FastReaderFactory(
+    ReadSpec spec, CountersAccumulator taskCounters, StaleTableAccumulator alarm)
+    implements PartitionReaderFactory {
+  @Override
+  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
+    alarm.arm();
+    Splits.Split split = (Splits.Split) partition;
+    return new FastBatchReader(
+        split.keys().isTrue() ? spec : spec.narrowed(split.keys(), split.keyColumns()),
+        split.slices(),
+        taskCounters);
+  }
+
+  @Override
+  public boolean supportColumnarReads(InputPartition partition) {
+    return true;
+  }
+
+  /** For users who switched vectorization off. */
+  @Override
+  public PartitionReader<InternalRow> createReader(InputPartition partition) {
+    PartitionReader<ColumnarBatch> batches = createColumnarReader(partition);
+    UnaryOperator<InternalRow> copier = Catalyst.copier(spec.output());
+    return new PartitionReader<>() {
+      private Iterator<InternalRow> rows = Collections.emptyIterator();
+      private InternalRow row = InternalRow.empty();
+
+      @Override
+      public boolean next() throws IOException {
+        if (!rows.hasNext()) {
+          if (!batches.next()) {
+            return false;
+          }
+          rows = batches.get().rowIterator();
+        }
+        row = copier.apply(rows.next());
+        return true;
+      }
+
+      @Override
+      public InternalRow get() {
+        return row;
+      }
+
+      @Override
+      public CustomTaskMetric[] currentMetricsValues() {
+        return batches.currentMetricsValues();
+      }
+
+      @Override
+      public void initMetricsValues(CustomTaskMetric[] earlier) {
+        batches.initMetricsValues(earlier);
+      }
+
+      @Override
+      public void close() throws IOException {
+        batches.close();
+      }
+    };
+  }
+}

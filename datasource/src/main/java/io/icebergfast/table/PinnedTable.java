@@ -1,0 +1,68 @@
+package io.icebergfast.table;
+
+import io.icebergfast.cache.CacheScope;
+import io.icebergfast.config.Settings;
+import io.icebergfast.io.SerializedFileIO;
+import io.icebergfast.manifest.TableTypes;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One version of a table, as one read sees it. Whatever the catalog's cached table does later, this
+ * does not move.
+ */
+public record PinnedTable(
+    BaseTable table,
+    TableMetadata metadata,
+    @Nullable Snapshot snapshot,
+    TableTypes types,
+    SerializedFileIO storage,
+    CacheScope scope) {
+  /**
+   * Pins a version without an obstacle; {@code instance} tells catalog objects of one name apart.
+   */
+  public static PinnedTable of(
+      ReadVersion version, String catalog, String instance, Settings settings) {
+    BaseTable loaded = (BaseTable) version.stock().table();
+    if (version.isTimeTravel()) {
+      WatchedOperations.mayGrow(loaded);
+    }
+    BaseTable table = WatchedOperations.unwatch(loaded);
+    TableMetadata metadata = table.operations().current();
+    Long snapshotId = version.snapshotId();
+    Snapshot snapshot = snapshotId == null ? null : metadata.snapshot(snapshotId);
+    if (snapshotId != null && snapshot == null) {
+      throw new IllegalArgumentException(
+          "Cannot read snapshot %d of %s: it has been expired since the query was made. Make the query again."
+              .formatted(snapshotId, table.name()));
+    }
+    SerializedFileIO storage = SerializedFileIO.of(table.io(), instance);
+    // The first version 1 tables have no UUID.
+    String identity =
+        metadata.uuid() != null
+            ? metadata.uuid()
+            : metadata.location() + "@" + metadata.lastUpdatedMillis();
+    return new PinnedTable(
+        table,
+        metadata,
+        snapshot,
+        new TableTypes(metadata, version.schema()),
+        storage,
+        new CacheScope(catalog, identity, storage.id(), settings));
+  }
+
+  public String name() {
+    return table.name();
+  }
+
+  public Schema schema() {
+    return types.schema();
+  }
+
+  public Settings settings() {
+    return scope.settings();
+  }
+}

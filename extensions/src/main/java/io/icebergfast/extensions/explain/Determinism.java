@@ -1,0 +1,170 @@
+package io.icebergfast.extensions.explain;
+
+import io.icebergfast.extensions.catalyst.Plans;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InputFileName;
+import org.apache.spark.sql.catalyst.expressions.RowFrame$;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.SpecifiedWindowFrame;
+import org.apache.spark.sql.catalyst.expressions.WindowExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Deduplicate;
+import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Offset;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Sample;
+import org.apache.spark.sql.catalyst.plans.logical.Sort;
+import org.apache.spark.sql.catalyst.plans.logical.Tail;
+import org.apache.spark.sql.catalyst.plans.logical.Window;
+import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.FloatType;
+import org.jspecify.annotations.Nullable;
+
+/** Tells from an analyzed plan how far two correct runs of it can differ. */
+public final class Determinism {
+  private static final Set<String> ORDER_DEPENDENT =
+      Set.of(
+          "First",
+          "Last",
+          "AnyValue",
+          "CollectList",
+          "CollectSet",
+          "ListAgg",
+          "MaxBy",
+          "MinBy",
+          "Mode",
+          "ApproximatePercentile",
+          "RowNumber",
+          "NTile",
+          "Lag",
+          "Lead",
+          "NthValue");
+  private static final Set<String> EXACT = Set.of("Min", "Max");
+
+  private Determinism() {}
+
+  /** Whether a result holds floating-point arithmetic over many rows. */
+  static boolean sumsFloats(LogicalPlan plan) {
+    return aggregatesFloats(plan, false);
+  }
+
+  /**
+   * Whether it holds the least or greatest of floats, among which SQL calls the two zeros equal.
+   */
+  static boolean picksFloats(LogicalPlan plan) {
+    return aggregatesFloats(plan, true);
+  }
+
+  private static boolean aggregatesFloats(LogicalPlan plan, boolean exactly) {
+    return Plans.nodes(plan).stream()
+        .flatMap(node -> Plans.expressions(node).stream())
+        .anyMatch(
+            expression ->
+                expression instanceof AggregateFunction
+                    && EXACT.contains(expression.getClass().getSimpleName()) == exactly
+                    && (expression.dataType() instanceof DoubleType
+                        || expression.dataType() instanceof FloatType));
+  }
+
+  /**
+   * Why two correct runs may return other rows, or null.
+   *
+   * @param hasTies whether different rows of a window's input have the same keys
+   */
+  public static @Nullable String whyNoSingleAnswer(LogicalPlan plan, Predicate<Window> hasTies) {
+    for (LogicalPlan node : Plans.nodes(plan)) {
+      if ((node instanceof LocalLimit || node instanceof Offset || node instanceof Tail)
+          && !isTotallyOrdered(node.children().head(), Plans.list(node.output()))) {
+        return "it has a LIMIT or OFFSET without a total order";
+      } else if (node instanceof Sample) {
+        return "it takes a sample";
+      } else if (node instanceof Deduplicate deduplicate
+          && deduplicate.keys().size() < node.output().size()) {
+        return "it keeps any one of several duplicates";
+      }
+      List<Expression> expressions = Plans.expressions(node);
+      Optional<Expression> ordered =
+          expressions.stream().filter(Determinism::dependsOnOrder).findFirst();
+      if (ordered.isPresent()) {
+        if (!(node instanceof Window window)) {
+          return ordered.get().prettyName() + "() can depend on the order in which rows arrive";
+        } else if (!covers(valuesOf(window), Plans.list(window.child().output()))
+            && hasTies.test(window)) {
+          return "rows can tie in the order of a window";
+        }
+      }
+      for (Expression expression : expressions) {
+        if (!expression.deterministic()
+            && !(expression instanceof InputFileName)
+            && Plans.list(expression.children()).stream().allMatch(Expression::deterministic)) {
+          return expression.prettyName() + "() is not deterministic";
+        }
+      }
+    }
+    return null;
+  }
+
+  private static boolean dependsOnOrder(Expression expression) {
+    return ORDER_DEPENDENT.contains(expression.getClass().getSimpleName())
+        || (expression instanceof WindowExpression over
+            && over.windowFunction() instanceof AggregateExpression
+            && over.windowSpec().frameSpecification() instanceof SpecifiedWindowFrame frame
+            && frame.frameType() instanceof RowFrame$
+            && !frame.isUnbounded());
+  }
+
+  /** What a window partitions and orders by. */
+  static List<Expression> valuesOf(Window window) {
+    return Stream.concat(
+            Plans.list(window.partitionSpec()).stream(),
+            Plans.list(window.orderSpec()).stream().map(SortOrder::child))
+        .toList();
+  }
+
+  /** Whether rows that tie in the order are certain to look the same. */
+  private static boolean isTotallyOrdered(LogicalPlan plan, List<? extends Expression> shown) {
+    if (plan.maxRows().isDefined() && (long) plan.maxRows().get() <= 1) {
+      return true;
+    } else if (plan instanceof Project project) {
+      return isTotallyOrdered(project.child(), Plans.list(project.references().toSeq()));
+    } else if (plan instanceof Offset offset) {
+      return isTotallyOrdered(offset.child(), shown);
+    }
+    if (!(plan instanceof Sort sort) || !sort.global()) {
+      return false;
+    }
+    List<Expression> keys = Plans.list(sort.order()).stream().map(SortOrder::child).toList();
+    return covers(keys, shown)
+        || (sort.child() instanceof Aggregate aggregate
+            && covers(sourcesOf(keys, aggregate), Plans.list(aggregate.groupingExpressions())));
+  }
+
+  private static List<Expression> sourcesOf(List<Expression> keys, Aggregate aggregate) {
+    List<Expression> sources = new ArrayList<>(keys);
+    for (Object output : Plans.list(aggregate.aggregateExpressions())) {
+      if (output instanceof Alias alias
+          && keys.stream()
+              .anyMatch(
+                  key ->
+                      key instanceof Attribute column && column.exprId().equals(alias.exprId()))) {
+        sources.add(alias.child());
+      }
+    }
+    return sources;
+  }
+
+  private static boolean covers(List<Expression> keys, List<? extends Expression> columns) {
+    return columns.stream().allMatch(column -> keys.stream().anyMatch(column::semanticEquals));
+  }
+}

@@ -1,0 +1,92 @@
+package io.icebergfast.extensions.explain;
+
+import static java.util.Objects.requireNonNull;
+
+import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.metrics.Counters;
+import io.icebergfast.metrics.Metric;
+import io.icebergfast.report.ScanHistory;
+import io.icebergfast.report.ScanRecord;
+import io.icebergfast.scan.FastScan;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Locale;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.BloomFilterMightContain;
+import org.apache.spark.sql.catalyst.expressions.DynamicPruning;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
+import scala.Option;
+
+/** EXPLAIN ANALYZE: runs a query, and reports on its scans. */
+public final class ExplainAnalyze {
+  private ExplainAnalyze() {}
+
+  public static String run(SparkSession spark, LogicalPlan query) {
+    long start = System.nanoTime();
+    QueryExecution execution = Plans.execution(spark, query);
+    List<ScanRecord> scans = new ArrayList<>();
+    long rows =
+        ScanHistory.watch(
+            spark,
+            scans,
+            () -> Plans.run(execution, "EXPLAIN ANALYZE", () -> execution.toRdd().count()));
+    StringBuilder text =
+        new StringBuilder(
+            String.format(
+                Locale.ROOT,
+                "The query returned %,d %s in %s.\n",
+                rows,
+                rows == 1 ? "row" : "rows",
+                Metric.Unit.NANOS.format(System.nanoTime() - start)));
+    IdentityHashMap<Counters, List<String>> unpushed = unpushedFilters(execution.optimizedPlan());
+    scans.forEach(
+        scan ->
+            text.append('\n')
+                .append(ScanReportText.of(scan, unpushed.getOrDefault(scan.driver(), List.of()))));
+    if (scans.isEmpty()) {
+      text.append(
+          "No scan ran through iceberg-fast: the query reads no Iceberg table, or only cached data or metadata tables, or iceberg-fast is switched off.\n");
+    }
+    return text.toString();
+  }
+
+  /**
+   * The filters above each scan that did not narrow it. A scan never sees those that Spark cannot
+   * translate.
+   */
+  private static IdentityHashMap<Counters, List<String>> unpushedFilters(LogicalPlan optimized) {
+    IdentityHashMap<Counters, List<String>> unpushed = new IdentityHashMap<>();
+    for (LogicalPlan node : Plans.nodes(optimized)) {
+      if (node instanceof Filter filter
+          && filter.child() instanceof DataSourceV2ScanRelation relation
+          && relation.scan() instanceof FastScan scan) {
+        unpushed.put(
+            scan.record().driver(),
+            Plans.conjuncts(filter.condition())
+                .filter(part -> isUnpushed(part, scan))
+                .map(Plans::text)
+                .toList());
+      }
+    }
+    return unpushed;
+  }
+
+  private static boolean isUnpushed(Expression filter, FastScan scan) {
+    // Spark adds these itself.
+    if (filter instanceof IsNotNull
+        || filter instanceof DynamicPruning
+        || filter instanceof BloomFilterMightContain
+        || requireNonNull(scan.record().shape()).pushed().contains(Plans.text(filter))) {
+      return false;
+    }
+    Option<Predicate> predicate = Plans.pushable(filter);
+    return predicate.isEmpty() || !scan.isNarrowedBy(predicate.get());
+  }
+}

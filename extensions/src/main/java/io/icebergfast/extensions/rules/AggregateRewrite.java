@@ -1,0 +1,227 @@
+package io.icebergfast.extensions.rules;
+
+import io.icebergfast.extensions.catalyst.Nodes;
+import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.pushdown.AggregateSpec;
+import io.icebergfast.pushdown.Shortcuts;
+import io.icebergfast.scan.AggregateScan;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.Coalesce;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.PlanExpression;
+import org.apache.spark.sql.catalyst.expressions.PythonFuncExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Repartition;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+
+/**
+ * Splits an aggregate in two partial ones, of the files that manifests answer for and of the rest,
+ * under a final one that combines them.
+ */
+final class AggregateRewrite {
+  private final FilteredRelation reading;
+  private final List<AggregateSpec.Group> groups = new ArrayList<>();
+  private final List<AggregateSpec.Aggregate> aggregates = new ArrayList<>();
+  // The columns of a partial aggregate as expressions over the reading, by what they are.
+  private final List<Expression> keys = new ArrayList<>();
+  private final List<Expression> functions = new ArrayList<>();
+
+  private AggregateRewrite(FilteredRelation reading) {
+    this.reading = reading;
+  }
+
+  /**
+   * Returns null for an aggregate that statistics can never answer.
+   *
+   * @param mayCoalesce whether a whole answer may be put in one partition, which spares all
+   *     shuffles
+   */
+  static @Nullable LogicalPlan of(
+      Aggregate aggregate, FilteredRelation reading, boolean mayCoalesce) {
+    AggregateRewrite rewrite = new AggregateRewrite(reading);
+    boolean answerable =
+        !reading.flagsDeletes()
+            && Plans.list(aggregate.groupingExpressions()).stream().allMatch(rewrite::addGroup)
+            && Plans.expressions(aggregate).stream()
+                .allMatch(
+                    part ->
+                        !(part instanceof AggregateExpression call) || rewrite.addAggregate(call))
+            && Plans.list(aggregate.expressions()).stream()
+                .noneMatch(
+                    part ->
+                        part.exists(
+                            inner ->
+                                inner instanceof PlanExpression
+                                    || inner instanceof PythonFuncExpression))
+            && rewrite.keys.size() + rewrite.functions.size() > 0;
+    Shortcuts filtered = answerable ? reading.filterHints().shortcuts() : null;
+    return filtered == null || !filtered.hints().exact()
+        ? null
+        : rewrite.apply(aggregate, filtered, mayCoalesce);
+  }
+
+  private boolean addGroup(Expression key) {
+    ColumnFunction.Applied applied = ColumnFunction.of(reading.inlined(key), reading.columns());
+    if (applied != null && indexOf(keys, key) < 0) {
+      keys.add(key);
+      groups.add(
+          new AggregateSpec.Group(
+              applied.column().fieldId(), applied.function(), applied.function().type()));
+    }
+    return applied != null;
+  }
+
+  private static boolean isCountOrExtreme(AggregateExpression call) {
+    AggregateFunction function = call.aggregateFunction();
+    return call.filter().isEmpty()
+        && function.children().size() == 1
+        && (function instanceof Count || function instanceof Min || function instanceof Max);
+  }
+
+  /** The call as statistics know it, if it counts rows or takes a bare column. */
+  static AggregateSpec.@Nullable Aggregate ofColumn(
+      AggregateExpression call, FilteredRelation reading) {
+    AggregateFunction function = call.aggregateFunction();
+    if (!isCountOrExtreme(call) || (function instanceof Count && call.isDistinct())) {
+      return null;
+    }
+    Expression argument = function.children().head();
+    if (function instanceof Count
+        && argument instanceof Literal literal
+        && literal.value() != null) {
+      return new AggregateSpec.Aggregate(AggregateSpec.Kind.COUNT_ROWS, -1, Types.LongType.get());
+    }
+    NestedField column = reading.columns().primitive(reading.inlined(argument));
+    if (column == null) {
+      return null;
+    }
+    return function instanceof Count
+        ? new AggregateSpec.Aggregate(
+            AggregateSpec.Kind.COUNT, column.fieldId(), Types.LongType.get())
+        : new AggregateSpec.Aggregate(
+            function instanceof Min ? AggregateSpec.Kind.MIN : AggregateSpec.Kind.MAX,
+            column.fieldId(),
+            column.type());
+  }
+
+  private boolean addAggregate(AggregateExpression call) {
+    AggregateSpec.Aggregate aggregate = ofColumn(call, reading);
+    if (aggregate == null) {
+      // These do not see duplicates, so their argument can be one more key of the partial
+      // aggregates.
+      return isCountOrExtreme(call)
+          && (call.isDistinct() || !(call.aggregateFunction() instanceof Count))
+          && addGroup(call.aggregateFunction().children().head());
+    }
+    if (indexOf(functions, call) < 0) {
+      functions.add(call);
+      aggregates.add(aggregate);
+    }
+    return true;
+  }
+
+  private static int indexOf(List<Expression> known, Expression wanted) {
+    return IntStream.range(0, known.size())
+        .filter(i -> known.get(i).semanticEquals(wanted))
+        .findFirst()
+        .orElse(-1);
+  }
+
+  private @Nullable LogicalPlan apply(
+      Aggregate aggregate, Shortcuts filtered, boolean mayCoalesce) {
+    Shortcuts shortcuts =
+        filtered.with(filtered.hints().with(new AggregateSpec(groups, aggregates)));
+    List<Expression> columns = Stream.concat(keys.stream(), functions.stream()).toList();
+    if (!reading.allowsAggregates()) {
+      return null;
+    }
+    List<String> names = reading.names(columns);
+    AggregateScan scan = reading.answer(shortcuts.hints(), columns, false);
+    if (scan == null) {
+      return Plans.withChild(aggregate, reading.with(shortcuts));
+    }
+    List<AttributeReference> partials = new ArrayList<>();
+    List<NamedExpression> ofRest = new ArrayList<>();
+    for (int i = 0; i < columns.size(); i++) {
+      partials.add(
+          Plans.attribute(names.get(i), columns.get(i).dataType(), columns.get(i).nullable()));
+      ofRest.add(Plans.alias(columns.get(i), names.get(i), NamedExpression.newExprId()));
+    }
+    LogicalPlan combined =
+        new DataSourceV2ScanRelation(
+            reading.columns().relation(),
+            scan,
+            Plans.seq(partials),
+            Option.empty(),
+            Option.empty());
+    if (!scan.answer().complete()) {
+      LogicalPlan rest =
+          reading.with(
+              new Shortcuts(shortcuts.hints(), shortcuts.filters(), scan.answer().answered()));
+      combined =
+          new Union(
+              Plans.seq(List.of(combined, Nodes.aggregate(keys, ofRest, rest))), false, false);
+    } else if (mayCoalesce && scan.fitsOneSplit()) {
+      // A scan cannot say that it has one partition. Once Spark knows, it plans no shuffle.
+      combined = new Repartition(1, false, combined);
+    }
+    return Nodes.aggregate(
+        Plans.list(aggregate.groupingExpressions()).stream()
+            .<Expression>map(key -> partials.get(indexOf(keys, key)))
+            .toList(),
+        Plans.list(aggregate.aggregateExpressions()).stream()
+            .map(result -> combining(result, aggregate, partials))
+            .toList(),
+        combined);
+  }
+
+  private NamedExpression combining(
+      NamedExpression result, Aggregate aggregate, List<AttributeReference> partials) {
+    List<Expression> grouping = Plans.list(aggregate.groupingExpressions());
+    Expression value =
+        Plans.replace(
+            result instanceof Alias alias ? alias.child() : (Expression) result,
+            part ->
+                part instanceof AggregateExpression call
+                    ? combining(call, partials)
+                    : indexOf(grouping, part) >= 0 ? partials.get(indexOf(keys, part)) : null);
+    return result instanceof Alias alias
+        ? (Alias) alias.withNewChildren(Plans.seq(List.of(value)))
+        : Plans.alias(value, result.name(), result.exprId());
+  }
+
+  private Expression combining(AggregateExpression call, List<AttributeReference> partials) {
+    AggregateFunction function = call.aggregateFunction();
+    int index = indexOf(functions, call);
+    Expression partial =
+        partials.get(index < 0 ? indexOf(keys, function.children().head()) : keys.size() + index);
+    if (index >= 0 && function instanceof Count) {
+      return new Coalesce(
+          Plans.seq(
+              List.of(
+                  new Sum(partial).toAggregateExpression(), new Literal(0L, DataTypes.LongType))));
+    }
+    return ((AggregateFunction) function.withNewChildren(Plans.seq(List.of(partial))))
+        .toAggregateExpression(call.isDistinct(), Option.empty());
+  }
+}

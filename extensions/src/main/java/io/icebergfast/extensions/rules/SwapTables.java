@@ -1,0 +1,197 @@
+package io.icebergfast.extensions.rules;
+
+import io.icebergfast.config.Options;
+import io.icebergfast.config.Settings;
+import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.extensions.catalyst.Relations;
+import io.icebergfast.report.ScanHistory;
+import io.icebergfast.spark.FastTable;
+import io.icebergfast.table.ReadVersion;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.QueryPlanningTracker;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
+import org.apache.spark.sql.catalyst.plans.logical.DeleteFromTable;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Subquery;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import scala.collection.JavaConverters;
+
+/**
+ * Puts our table in place of stock's. It runs directly before pushdown, which is after branches are
+ * resolved, tables refreshed and cached plans looked up, all of which need stock's table.
+ */
+public final class SwapTables extends Rule<LogicalPlan> {
+  private static final Logger LOG = LoggerFactory.getLogger(SwapTables.class);
+  private static final Pattern NATIVE_ENGINE =
+      Pattern.compile(
+          "org\\.apache\\.(spark\\.)?(comet|gluten)|io\\.glutenproject", Pattern.CASE_INSENSITIVE);
+  // Before Spark 4.1, a procedure names the files that it rewrites with this option.
+  private static final String STAGED_TASKS = "scan-task-set-id";
+  private static final AtomicBoolean NATIVE_ENGINE_LOGGED = new AtomicBoolean();
+
+  private final SparkSession spark;
+
+  public SwapTables(SparkSession spark) {
+    this.spark = spark;
+  }
+
+  @Override
+  public LogicalPlan apply(LogicalPlan plan) {
+    // Spark optimizes each subquery alone, before it becomes a join.
+    return swap(plan, plan instanceof Subquery, targetOfChange(plan), new Versions());
+  }
+
+  /** One version of each table for a plan, however often the plan names it. */
+  private static final class Versions {
+    private final IdentityHashMap<SparkTable, Map<CaseInsensitiveStringMap, ReadVersion>> chosen =
+        new IdentityHashMap<>();
+
+    FastTable choose(FastTable table, CaseInsensitiveStringMap options) {
+      return table.at(
+          chosen
+              .computeIfAbsent(table.stock(), stock -> new HashMap<>())
+              .computeIfAbsent(options, table::versionToRead));
+    }
+  }
+
+  /** Recognizes the read of a row-level change's target where that is a plain table. */
+  private static Predicate<DataSourceV2Relation> targetOfChange(LogicalPlan plan) {
+    if (plan instanceof Subquery && hasFileColumn(plan)) {
+      // A copy-on-write change asks this way for its files, and must see the rows as stock's
+      // rewrite will.
+      return relation -> relation.table() instanceof SparkTable && hasFileColumn(relation);
+    } else if (plan instanceof AppendData append
+        && append.table() instanceof DataSourceV2Relation target
+        && target.table() instanceof SparkTable
+        && !target.output().isEmpty()) {
+      // A MERGE that only inserts is an append of an anti join. Any other read of the same table
+      // has attributes of its own.
+      return relation -> target.outputSet().subsetOf(relation.outputSet());
+    }
+    return relation -> false;
+  }
+
+  private static boolean hasFileColumn(LogicalPlan plan) {
+    return Plans.list(plan.output()).stream()
+        .anyMatch(column -> column.name().equals(MetadataColumns.FILE_PATH.name()));
+  }
+
+  private LogicalPlan swap(
+      LogicalPlan plan,
+      boolean belowJoin,
+      Predicate<DataSourceV2Relation> isTarget,
+      Versions versions) {
+    if (plan instanceof DataSourceV2Relation relation) {
+      return isTarget.test(relation)
+          ? relation
+          : swap(relation, belowJoin ? FastTable.Claims.STOCKS : FastTable.Claims.ALL, versions);
+    }
+    if (plan instanceof DeleteFromTable) {
+      // Its child is the table to delete from, and not a read.
+      return plan;
+    }
+    boolean joins =
+        belowJoin
+            || plan instanceof Join
+            || plan instanceof CTERelationDef
+            || Plans.list(plan.expressions()).stream()
+                .anyMatch(SubqueryExpression::hasInOrCorrelatedExistsSubquery);
+    return plan.mapChildren(child -> swap(child, joins, isTarget, versions));
+  }
+
+  private LogicalPlan swap(
+      DataSourceV2Relation relation, FastTable.Claims claims, Versions versions) {
+    FastTable fast = fastTable(relation, claims);
+    if (fast == null) {
+      return relation;
+    }
+    // A bad setting must not fail a read that is left to stock.
+    Settings settings =
+        Settings.resolveLeniently(
+            JavaConverters.mapAsJavaMap(spark.sessionState().conf().getAllConfs()),
+            fast.catalog().name(),
+            relation.options());
+    boolean byFormat = relation.table() instanceof FastTable;
+    if (byFormat ? settings.get(Options.ENABLED) : isEnabled(spark, settings)) {
+      if (!MarkSampledScans.isMarked(relation)) {
+        return withTable(relation, versions.choose(fast, relation.options()));
+      }
+      ScanHistory.addSampled(spark, fast.name());
+    }
+    return byFormat ? withTable(relation, fast.stock()) : relation;
+  }
+
+  private static LogicalPlan withTable(DataSourceV2Relation relation, Table table) {
+    return Relations.copy(relation, table, relation.identifier(), relation.options());
+  }
+
+  /** Our table for a relation, or null if that is no read of an Iceberg table's rows. */
+  private static @Nullable FastTable fastTable(
+      DataSourceV2Relation relation, FastTable.Claims claims) {
+    if (relation.table() instanceof FastTable byFormat) {
+      return new FastTable(
+          byFormat.stock(),
+          byFormat.catalog(),
+          byFormat.identifier(),
+          claims,
+          byFormat.catalogNanos());
+    } else if (relation.table() instanceof SparkTable stock
+        && ReadVersion.holdsRows(stock)
+        && !relation.options().containsKey(STAGED_TASKS)
+        && relation.catalog().isDefined()) {
+      // A relation without a catalog is one that a procedure made.
+      return new FastTable(
+          stock,
+          relation.catalog().get(),
+          relation.identifier().isDefined() ? relation.identifier().get() : null,
+          claims,
+          catalogNanos());
+    }
+    return null;
+  }
+
+  /**
+   * Comet and Gluten find stock's scan by its class name, so a swap would turn their native scan
+   * off.
+   */
+  static boolean isEnabled(SparkSession spark, Settings settings) {
+    String loaded =
+        spark.conf().get("spark.plugins", "") + "," + spark.conf().get("spark.sql.extensions", "");
+    if (settings.isSet(Options.ENABLED) || !NATIVE_ENGINE.matcher(loaded).find()) {
+      return settings.get(Options.ENABLED);
+    }
+    if (!NATIVE_ENGINE_LOGGED.getAndSet(true)) {
+      LOG.warn(
+          "Comet or Gluten is loaded, so Iceberg reads are left to it. Set spark.icebergfast.enabled=true to use iceberg-fast instead.");
+    }
+    return false;
+  }
+
+  /** The time that this query has spent resolving its tables, which Spark does not tell apart. */
+  private static long catalogNanos() {
+    if (QueryPlanningTracker.get().isEmpty()) {
+      return 0;
+    }
+    return JavaConverters.mapAsJavaMap(QueryPlanningTracker.get().get().rules()).entrySet().stream()
+        .filter(rule -> rule.getKey().endsWith("ResolveRelations"))
+        .mapToLong(rule -> rule.getValue().totalTimeNs())
+        .sum();
+  }
+}
