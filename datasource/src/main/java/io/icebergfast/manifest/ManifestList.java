@@ -116,7 +116,7 @@ public record ManifestList(List<ManifestRef> manifests, Map<Integer, List<Bounds
   }
 
   /** A {@link Verdict} for each manifest, by its partitions. */
-  public byte[] judge(Condition condition, PartitionEvaluator judge) {
+  public byte[] evaluate(Condition condition, PartitionEvaluator evaluator) {
     byte[] verdicts = Verdict.filled(manifests.size(), Verdict.SOME);
     summaries.forEach(
         (specId, fields) -> {
@@ -126,7 +126,7 @@ public record ManifestList(List<ManifestRef> manifests, Map<Integer, List<Bounds
                   .toArray();
           byte[] ofSpec =
               condition.verdicts(
-                  members.length, leaf -> judge.judge(leaf, specId, fields, members.length));
+                  members.length, leaf -> evaluator.evaluate(leaf, specId, fields, members.length));
           for (int i = 0; i < members.length; i++) {
             verdicts[members[i]] = ofSpec[i];
           }

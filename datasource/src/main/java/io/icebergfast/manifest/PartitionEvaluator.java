@@ -49,7 +49,7 @@ public final class PartitionEvaluator {
   }
 
   /** A {@link Verdict} for each of {@code size} rows, given bounds for each field of a spec. */
-  public byte[] judge(Condition.Leaf leaf, int specId, List<Bounds> partitions, int size) {
+  public byte[] evaluate(Condition.Leaf leaf, int specId, List<Bounds> partitions, int size) {
     byte[] verdicts = Verdict.filled(size, Verdict.SOME);
     List<PartitionLayout.Field> fields = types.layout(specId).fields();
     for (int i = 0; i < fields.size(); i++) {
@@ -58,11 +58,11 @@ public final class PartitionEvaluator {
         continue;
       }
       if (field.transform().equals(leaf.transform())) {
-        Verdict.refine(verdicts, partitions.get(i).judge(leaf));
+        Verdict.refine(verdicts, partitions.get(i).evaluate(leaf));
       } else if (leaf.transform().equals(Condition.IDENTITY)) {
         Bounds source = ofSource(field, partitions.get(i));
         if (source != null) {
-          Verdict.refine(verdicts, source.judge(leaf));
+          Verdict.refine(verdicts, source.evaluate(leaf));
         } else if (field.transform().startsWith("bucket") && leaf.function() == null) {
           Verdict.refine(verdicts, judgeBuckets(leaf, field, partitions.get(i)));
         }
@@ -86,7 +86,7 @@ public final class PartitionEvaluator {
 
   private byte[] judgeBuckets(Condition.Leaf leaf, PartitionLayout.Field field, Bounds partition) {
     byte[] verdicts =
-        partition.judge(
+        partition.evaluate(
             buckets
                 .computeIfAbsent(leaf, unused -> new HashMap<>())
                 .computeIfAbsent(field, unused -> bucketsOf(leaf, field)));

@@ -41,7 +41,7 @@ final class FileEvaluator {
 
   byte[] manifests(ManifestList list) {
     return byPartition
-        ? list.judge(condition, partitionEvaluator)
+        ? list.evaluate(condition, partitionEvaluator)
         : Verdict.filled(list.manifests().size(), Verdict.SOME);
   }
 
@@ -53,7 +53,7 @@ final class FileEvaluator {
       ofLeaf.put(
           leaf,
           byPartition
-              ? partitionEvaluator.judge(leaf, manifest.specId(), manifest.partitions(), size)
+              ? partitionEvaluator.evaluate(leaf, manifest.specId(), manifest.partitions(), size)
               : Verdict.filled(size, Verdict.SOME));
     }
     byte[] ofPartition = condition.verdicts(size, leaf -> requireNonNull(ofLeaf.get(leaf)).clone());
@@ -93,7 +93,7 @@ final class FileEvaluator {
     Bounds bounds = applies ? manifest.bounds(leaf.fieldId(), layout) : null;
     for (int file = 0; bounds != null && file < verdicts.length; file++) {
       if (verdicts[file] == Verdict.SOME && ofPartition[file] == Verdict.SOME) {
-        verdicts[file] = bounds.judge(leaf, file);
+        verdicts[file] = bounds.evaluate(leaf, file);
       }
     }
     return verdicts;

@@ -52,17 +52,17 @@ public record Bounds(byte[] flags, FlatVector lower, FlatVector upper) {
   }
 
   /** The one pruning question: a {@link Verdict} for each row. */
-  public byte[] judge(Condition.Leaf leaf) {
+  public byte[] evaluate(Condition.Leaf leaf) {
     byte[] verdicts = new byte[flags.length];
     for (int row = 0; row < verdicts.length; row++) {
-      verdicts[row] = judge(leaf, row);
+      verdicts[row] = evaluate(leaf, row);
     }
     return verdicts;
   }
 
-  public byte judge(Condition.Leaf leaf, int row) {
+  public byte evaluate(Condition.Leaf leaf, int row) {
     if (leaf.function() != null) {
-      return judgeThroughFunction(leaf, row);
+      return evaluateFunction(leaf, row);
     }
     ValueSet values = leaf.values();
     boolean anyMatch = false;
@@ -88,17 +88,17 @@ public record Bounds(byte[] flags, FlatVector lower, FlatVector upper) {
     return !anyMatch ? Verdict.NONE : anyMiss ? Verdict.SOME : Verdict.ALL;
   }
 
-  private byte judgeThroughFunction(Condition.Leaf leaf, int row) {
+  private byte evaluateFunction(Condition.Leaf leaf, int row) {
     // A bit for each verdict that a part of the rows has.
     int seen =
         has(row, NO_VALUES)
             ? 0
             : 1
                 << (has(row, BOUNDED)
-                    ? leaf.judge(lower.valueAt(row), upper.valueAt(row))
+                    ? leaf.evaluate(lower.valueAt(row), upper.valueAt(row))
                     : Verdict.SOME);
-    seen |= has(row, NO_NULLS) ? 0 : 1 << leaf.judge(null, null);
-    seen |= has(row, NO_NANS) ? 0 : 1 << leaf.judge(OrderedValues.NAN, OrderedValues.NAN);
+    seen |= has(row, NO_NULLS) ? 0 : 1 << leaf.evaluate(null, null);
+    seen |= has(row, NO_NANS) ? 0 : 1 << leaf.evaluate(OrderedValues.NAN, OrderedValues.NAN);
     return seen <= 1 << Verdict.NONE
         ? Verdict.NONE
         : seen == 1 << Verdict.ALL ? Verdict.ALL : Verdict.SOME;

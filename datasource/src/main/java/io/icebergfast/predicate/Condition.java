@@ -44,14 +44,14 @@ public sealed interface Condition extends Serializable {
     }
 
     /** The {@link Verdict} on all keys from one to another, or on null if both are. */
-    byte judge(@Nullable Object lower, @Nullable Object upper) {
+    byte evaluate(@Nullable Object lower, @Nullable Object upper) {
       ValueFunction.Image image = requireNonNull(function).image(lower, upper);
       if (image == null) {
         return Verdict.SOME;
       } else if (image.least() == null || image.greatest() == null) {
         return matchesNull ? Verdict.ALL : Verdict.NONE;
       }
-      return values.judge(image.least(), image.greatest());
+      return values.evaluate(image.least(), image.greatest());
     }
 
     @Override
@@ -75,14 +75,14 @@ public sealed interface Condition extends Serializable {
     }
 
     @Override
-    public Condition given(ToIntFunction<Leaf> judge) {
-      int verdict = judge.applyAsInt(this);
+    public Condition given(ToIntFunction<Leaf> evaluator) {
+      int verdict = evaluator.applyAsInt(this);
       return verdict == Verdict.SOME ? this : verdict == Verdict.ALL ? TRUE : FALSE;
     }
 
     @Override
-    public byte[] verdicts(int size, Function<Leaf, byte[]> judge) {
-      return judge.apply(this);
+    public byte[] verdicts(int size, Function<Leaf, byte[]> evaluator) {
+      return evaluator.apply(this);
     }
   }
 
@@ -109,15 +109,15 @@ public sealed interface Condition extends Serializable {
     }
 
     @Override
-    public Condition given(ToIntFunction<Leaf> judge) {
-      return join(all, parts.stream().map(part -> part.given(judge)).toList());
+    public Condition given(ToIntFunction<Leaf> evaluator) {
+      return join(all, parts.stream().map(part -> part.given(evaluator)).toList());
     }
 
     @Override
-    public byte[] verdicts(int size, Function<Leaf, byte[]> judge) {
+    public byte[] verdicts(int size, Function<Leaf, byte[]> evaluator) {
       byte[] verdicts = Verdict.filled(size, all ? Verdict.ALL : Verdict.NONE);
       for (Condition part : parts) {
-        byte[] ofPart = part.verdicts(size, judge);
+        byte[] ofPart = part.verdicts(size, evaluator);
         for (int i = 0; i < size; i++) {
           verdicts[i] =
               (byte) (all ? Math.min(verdicts[i], ofPart[i]) : Math.max(verdicts[i], ofPart[i]));
@@ -196,8 +196,8 @@ public sealed interface Condition extends Serializable {
   Condition replace(Function<Leaf, Condition> replacement);
 
   /** What is left to test once each leaf has its {@link Verdict} over the rows in question. */
-  Condition given(ToIntFunction<Leaf> judge);
+  Condition given(ToIntFunction<Leaf> evaluator);
 
   /** The {@link Verdict} for each row of a table of bounds, from a fresh array for each leaf. */
-  byte[] verdicts(int size, Function<Leaf, byte[]> judge);
+  byte[] verdicts(int size, Function<Leaf, byte[]> evaluator);
 }

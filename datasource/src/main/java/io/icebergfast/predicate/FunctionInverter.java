@@ -30,7 +30,7 @@ public final class FunctionInverter {
             List.of(new long[] {bounds.lower().getLong(0), bounds.upper().getLong(0)}));
     for (int probe = 0; probe < probes && !open.isEmpty(); probe++) {
       long[] range = open.remove();
-      byte verdict = leaf.judge(range[0], range[1]);
+      byte verdict = leaf.evaluate(range[0], range[1]);
       if (verdict == Verdict.NONE) {
         missed.add(range);
       } else if (verdict == Verdict.SOME && range[0] < range[1]) {
@@ -42,6 +42,6 @@ public final class FunctionInverter {
     return new Condition.Leaf(
         leaf.fieldId(),
         ValueSet.ofRanges(missed).complement(),
-        leaf.judge(null, null) != Verdict.NONE);
+        leaf.evaluate(null, null) != Verdict.NONE);
   }
 }

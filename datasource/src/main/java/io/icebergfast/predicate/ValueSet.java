@@ -162,7 +162,7 @@ public final class ValueSet implements Serializable {
   }
 
   /** The {@link Verdict} on all keys from one to another. */
-  byte judge(Object least, Object greatest) {
+  byte evaluate(Object least, Object greatest) {
     return rank(least) != rank(greatest)
         ? Verdict.SOME
         : contains(least) ? Verdict.ALL : Verdict.NONE;

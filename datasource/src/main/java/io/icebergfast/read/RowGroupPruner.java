@@ -106,7 +106,7 @@ final class RowGroupPruner {
         condition.given(
             leaf ->
                 context.isOn(Options.SKIP_ROW_GROUPS) || stored(leaf) == null
-                    ? bounds(leaf).judge(leaf, 0)
+                    ? bounds(leaf).evaluate(leaf, 0)
                     : Verdict.SOME);
   }
 
@@ -180,7 +180,7 @@ final class RowGroupPruner {
     for (Condition.Leaf leaf : condition.leaves()) {
       TopNPageOrder.Pages pages = boundsOfPages(stored(leaf));
       if (pages != null) {
-        pageVerdicts.put(leaf, pages.bounds().judge(leaf));
+        pageVerdicts.put(leaf, pages.bounds().evaluate(leaf));
       }
     }
     rankedPages = boundsOfPages(ranked);

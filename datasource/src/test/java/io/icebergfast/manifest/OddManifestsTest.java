@@ -123,7 +123,8 @@ class OddManifestsTest {
         written(BY_CODE, file(BY_CODE, 0, null).withMetrics(withoutNulls).build(), imported);
 
     assertThat(manifest.recordCounts()).containsExactly(5, -1);
-    assertThat(manifest.columns().get(2).bounds().judge(new Condition.Leaf(2, ValueSet.NONE, true)))
+    assertThat(
+            manifest.columns().get(2).bounds().evaluate(new Condition.Leaf(2, ValueSet.NONE, true)))
         .containsExactly(Verdict.NONE, Verdict.SOME);
   }
 
@@ -138,7 +139,8 @@ class OddManifestsTest {
               file(BY_HOUR, 1, 0L).withRecordCount(1).build());
       Condition.Leaf equal = new Condition.Leaf(2, ValueSet.anyOf(type, List.of(micros)), false);
 
-      assertThat(new PartitionEvaluator(types(BY_HOUR)).judge(equal, 0, manifest.partitions(), 2))
+      assertThat(
+              new PartitionEvaluator(types(BY_HOUR)).evaluate(equal, 0, manifest.partitions(), 2))
           .containsExactly(Verdict.SOME, Verdict.NONE);
     }
   }

@@ -183,7 +183,7 @@ public class ManifestBenchmark {
   @Benchmark
   public int prune() {
     int kept = 0;
-    for (byte verdict : bounds.judge(leaf)) {
+    for (byte verdict : bounds.evaluate(leaf)) {
       kept += verdict == Verdict.NONE ? 0 : 1;
     }
     return kept;
