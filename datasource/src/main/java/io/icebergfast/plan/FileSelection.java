@@ -7,10 +7,9 @@ import io.icebergfast.manifest.PartitionLayout;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.predicate.Bounds;
-import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.Verdict;
 import io.icebergfast.pushdown.AggregateSpec;
-import io.icebergfast.pushdown.Hints;
+import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.table.PinnedTable;
 import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.OrderedValues;
@@ -47,17 +46,11 @@ public final class FileSelection {
    * @param fieldIds the leaf columns that the scan reads
    * @param answered the files to leave out, by their manifest
    */
-  public static FileSelection of(
-      Planner planner,
-      Condition condition,
-      Set<Integer> fieldIds,
-      long limit,
-      Hints hints,
-      Map<String, BitSet> answered) {
-    Collector collector =
-        new Collector(planner.table(), condition, fieldIds, limit, hints, answered);
-    planner.plan(condition, collector);
-    List<Selected> files = collector.certainRows >= limit ? collector.certain : collector.files;
+  public static FileSelection of(Planner planner, ScanRequest request, Set<Integer> fieldIds) {
+    Collector collector = new Collector(planner.table(), request, fieldIds);
+    planner.plan(request.filter().condition(), collector);
+    List<Selected> files =
+        collector.certainRows >= request.limit() ? collector.certain : collector.files;
     Counters counters = planner.counters();
     files = collector.top == null ? files : collector.top.winners(files);
     counters.add(
@@ -132,23 +125,19 @@ public final class FileSelection {
     private long passedOver;
     private long withoutBounds;
 
-    Collector(
-        PinnedTable table,
-        Condition condition,
-        Set<Integer> fieldIds,
-        long limit,
-        Hints hints,
-        Map<String, BitSet> answered) {
+    Collector(PinnedTable table, ScanRequest request, Set<Integer> fieldIds) {
       this.table = table;
-      this.filterIds = condition.leaves().stream().map(Condition.Leaf::fieldId).toList();
-      this.exact = hints.exact();
-      this.top = hints.topN() == null ? null : new TopNFiles(hints.topN());
-      this.answered = answered;
+      this.filterIds = request.filter().fieldIds().toList();
+      this.exact = request.filter().exact();
+      this.top = request.topN() == null ? null : new TopNFiles(request.topN());
+      this.answered = request.answeredFiles();
       Stream.ofNullable(top).map(TopNFiles::fieldId).forEach(judgedIds::add);
-      Stream.ofNullable(hints.summary()).flatMap(AggregateSpec::fieldIds).forEach(judgedIds::add);
+      Stream.ofNullable(request.aggregate())
+          .flatMap(AggregateSpec::fieldIds)
+          .forEach(judgedIds::add);
       judgedIds.removeIf(id -> !OrderedValues.isFloating(table.schema().findType(id)));
       this.fieldIds = fieldIds;
-      this.limit = limit;
+      this.limit = request.limit();
     }
 
     @Override

@@ -1,10 +1,12 @@
 package io.icebergfast.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import io.icebergfast.manifest.Manifest;
 import io.icebergfast.manifest.ManifestRef;
-import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.Verdict;
 import io.icebergfast.pushdown.AggregateSpec;
+import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.table.PinnedTable;
 import io.icebergfast.vector.FlatVector;
 import java.nio.ByteBuffer;
@@ -51,15 +53,15 @@ public final class MetadataAggregates implements Planner.Visitor {
     this.allOrNothing = allOrNothing;
   }
 
-  /** The condition must be the whole filter. */
-  public static Answer answer(
-      Planner planner, Condition condition, AggregateSpec summary, boolean allOrNothing) {
+  /** The request's filter must be exact. */
+  public static Answer answer(Planner planner, ScanRequest request, boolean allOrNothing) {
+    AggregateSpec summary = requireNonNull(request.aggregate());
     MetadataAggregates visitor = new MetadataAggregates(planner.table(), summary, allOrNothing);
     if (summary.groups().isEmpty()) {
       // Without groups there is a row even over no rows.
       var unused = visitor.totals(List.of());
     }
-    planner.plan(condition, visitor);
+    planner.plan(request.filter().condition(), visitor);
     List<@Nullable Object[]> rows = new ArrayList<>();
     visitor.groups.forEach((keys, totals) -> rows.add(visitor.row(keys, totals)));
     return new Answer(

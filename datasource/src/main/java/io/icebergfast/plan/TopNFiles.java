@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the files that can hold a top-N's rows, from those whose rows are all sure to count. */
 final class TopNFiles {
-  private final TopN.Key key;
+  private final TopN.SortColumn key;
   private final TopNThreshold leaders;
   // TopNThreshold marks who still leads; here only its threshold matters.
   private final BitSet ignoredMarks = new BitSet();

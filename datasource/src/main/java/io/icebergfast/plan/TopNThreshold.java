@@ -72,6 +72,6 @@ public final class TopNThreshold {
   /** Whether a row whose first key ranks no better than this can still win. */
   public boolean admits(@Nullable Object best) {
     int side = threshold == null ? -1 : order.first().compare(best, threshold[0]);
-    return side < 0 || (side == 0 && (!order.complete() || order.keys().size() > 1));
+    return side < 0 || (side == 0 && (!order.complete() || order.columns().size() > 1));
   }
 }

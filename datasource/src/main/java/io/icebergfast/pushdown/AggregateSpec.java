@@ -6,6 +6,9 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.LongType;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** COUNT, MIN and MAX, grouped by functions of one column each. */
 public record AggregateSpec(List<Group> groups, List<Aggregate> aggregates)
@@ -26,6 +29,16 @@ public record AggregateSpec(List<Group> groups, List<Aggregate> aggregates)
    * COUNT_ROWS} ignores the column.
    */
   public record Aggregate(Kind kind, int fieldId, Type type) implements Serializable {
+    public static final Aggregate COUNT_ROWS = new Aggregate(Kind.COUNT_ROWS, -1, LongType.get());
+
+    /** Returns null without a column, as for an argument that is any other expression. */
+    public static @Nullable Aggregate of(Kind kind, @Nullable NestedField column) {
+      return column == null
+          ? null
+          : new Aggregate(
+              kind, column.fieldId(), kind == Kind.COUNT ? LongType.get() : column.type());
+    }
+
     public boolean counts() {
       return kind == Kind.COUNT_ROWS || kind == Kind.COUNT;
     }

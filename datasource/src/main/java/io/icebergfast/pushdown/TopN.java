@@ -1,22 +1,26 @@
 package io.icebergfast.pushdown;
 
+import io.icebergfast.config.Options;
+import io.icebergfast.config.Settings;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.ValueSet;
 import io.icebergfast.vector.OrderedValues;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Objects;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Only the first {@code rows} in an order matter.
  *
- * @param complete whether the keys are the whole order, so that any of several tied rows will do
+ * @param complete whether the columns are the whole order, so that any of several tied rows will do
  */
-public record TopN(List<Key> keys, boolean complete, int rows) implements Serializable {
-  /** Above this, keeping the leaders costs more than a threshold is likely to save. */
-  public static final int MOST_ROWS = 50_000;
+public record TopN(List<SortColumn> columns, boolean complete, int rows) implements Serializable {
+  // Above this, tracking the best rows costs more than a threshold is likely to save.
+  private static final int MAX_ROWS = 50_000;
 
   /** Where a bound that is unknown ranks. */
   public enum Unbounded {
@@ -24,9 +28,16 @@ public record TopN(List<Key> keys, boolean complete, int rows) implements Serial
     LAST
   }
 
-  /** A sort column. Its ranks are its keys, null, and {@link Unbounded}. */
-  public record Key(int fieldId, Type type, boolean descending, boolean nullsFirst)
+  /** A column of the order. It ranks its {@link OrderedValues}, null, and {@link Unbounded}. */
+  public record SortColumn(int fieldId, Type type, boolean descending, boolean nullsFirst)
       implements Serializable {
+    public static @Nullable SortColumn of(
+        @Nullable NestedField column, boolean descending, boolean nullsFirst) {
+      return column == null
+          ? null
+          : new SortColumn(column.fieldId(), column.type(), descending, nullsFirst);
+    }
+
     /** Negative if the left comes first. */
     public int compare(@Nullable Object left, @Nullable Object right) {
       int byTier = Integer.compare(tier(left), tier(right));
@@ -71,30 +82,44 @@ public record TopN(List<Key> keys, boolean complete, int rows) implements Serial
           : unknown;
     }
 
-    private Condition before(@Nullable Object key) {
-      if (key == null) {
+    private Condition before(@Nullable Object value) {
+      if (value == null) {
         return nullsFirst ? Condition.FALSE : new Condition.Leaf(fieldId, ValueSet.ALL, false);
       }
       return new Condition.Leaf(
           fieldId,
-          descending ? ValueSet.above(type, key) : ValueSet.atLeast(type, key).complement(),
+          descending ? ValueSet.above(type, value) : ValueSet.atLeast(type, value).complement(),
           nullsFirst);
     }
 
-    private Condition at(@Nullable Object key) {
+    private Condition at(@Nullable Object value) {
       return new Condition.Leaf(
-          fieldId, key == null ? ValueSet.NONE : ValueSet.anyOf(type, List.of(key)), key == null);
+          fieldId,
+          value == null ? ValueSet.NONE : ValueSet.anyOf(type, List.of(value)),
+          value == null);
     }
   }
 
-  public Key first() {
-    return keys.get(0);
+  /**
+   * Returns null where a top-N would not pay.
+   *
+   * @param order the whole sort order, with null for each expression that is not a plain column
+   */
+  public static @Nullable TopN of(List<@Nullable SortColumn> order, int rows, Settings settings) {
+    List<SortColumn> columns = order.stream().takeWhile(Objects::nonNull).toList();
+    return columns.isEmpty() || rows < 1 || rows > MAX_ROWS || !settings.get(Options.SKIP_BY_TOP_N)
+        ? null
+        : new TopN(columns, columns.size() == order.size(), rows);
+  }
+
+  public SortColumn first() {
+    return columns.get(0);
   }
 
   public int compare(@Nullable Object[] left, @Nullable Object[] right) {
     int order = 0;
-    for (int i = 0; order == 0 && i < keys.size(); i++) {
-      order = keys.get(i).compare(left[i], right[i]);
+    for (int i = 0; order == 0 && i < columns.size(); i++) {
+      order = columns.get(i).compare(left[i], right[i]);
     }
     return order;
   }
@@ -102,12 +127,12 @@ public record TopN(List<Key> keys, boolean complete, int rows) implements Serial
   /** The rows that can still win once enough rows are as good as a threshold. */
   public Condition beating(@Nullable Object[] threshold) {
     Condition rest = complete ? Condition.FALSE : Condition.TRUE;
-    for (int i = keys.size() - 1; i >= 0; i--) {
+    for (int i = columns.size() - 1; i >= 0; i--) {
       rest =
           Condition.or(
               List.of(
-                  keys.get(i).before(threshold[i]),
-                  Condition.and(List.of(keys.get(i).at(threshold[i]), rest))));
+                  columns.get(i).before(threshold[i]),
+                  Condition.and(List.of(columns.get(i).at(threshold[i]), rest))));
     }
     return rest;
   }

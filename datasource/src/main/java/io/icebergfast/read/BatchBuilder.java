@@ -29,8 +29,9 @@ final class BatchBuilder {
     this.context = context;
     this.deletes = deletes;
     this.firstRow = firstRow;
-    this.flagsDeletes = context.spec().flagsDeletes();
-    this.projection = new Projection(context.spec().output(), columns, data, firstRow, live);
+    this.flagsDeletes = context.spec().request().flagsDeletes();
+    this.projection =
+        new Projection(context.spec().request().columns(), columns, data, firstRow, live);
   }
 
   void bindKeyColumns(Columns columns) {

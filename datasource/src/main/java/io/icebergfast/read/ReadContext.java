@@ -49,7 +49,7 @@ public final class ReadContext implements AutoCloseable {
   }
 
   ReadContext(ReadSpec spec, Counters counters, Metric.Side side) {
-    this.leaders = spec.hints().topN() == null ? null : new TopNThreshold(spec.hints().topN());
+    this.leaders = spec.request().topN() == null ? null : new TopNThreshold(spec.request().topN());
     this.spec = spec;
     this.counters = counters;
     this.cache = MetadataCache.SHARED.view(spec.scope(), counters, side);
@@ -114,11 +114,11 @@ public final class ReadContext implements AutoCloseable {
   }
 
   boolean hasLimit() {
-    return spec.limit() < Long.MAX_VALUE;
+    return spec.request().limit() < Long.MAX_VALUE;
   }
 
   long rowsWanted() {
-    return spec.limit() - rowsReturned;
+    return spec.request().limit() - rowsReturned;
   }
 
   void countReturned(int rows) {

@@ -6,33 +6,27 @@ import io.icebergfast.cache.CacheScope;
 import io.icebergfast.config.Settings;
 import io.icebergfast.io.SerializedFileIO;
 import io.icebergfast.predicate.Condition;
-import io.icebergfast.pushdown.Hints;
+import io.icebergfast.pushdown.ScanRequest;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What every task of a scan reads.
  *
- * @param output the columns of a batch, metadata columns included
  * @param filterColumns the path to each column that the filter tests or a top-N sorts on, by the
  *     column's id
- * @param limit the most rows that one task returns
  * @param nameMapping the table's name mapping as JSON, for files without field ids
  */
 public record ReadSpec(
     String table,
     SerializedFileIO storage,
     CacheScope scope,
-    List<NestedField> output,
-    Condition filter,
+    ScanRequest request,
     Map<Integer, NestedField> filterColumns,
-    long limit,
-    Hints hints,
     int batchSize,
     @Nullable String nameMapping)
     implements Serializable {
@@ -41,45 +35,24 @@ public record ReadSpec(
     return scope.settings();
   }
 
+  public Condition filter() {
+    return request.filter().condition();
+  }
+
   /** A read of every row of some columns, such as those of a delete file. */
   public ReadSpec ofColumns(List<NestedField> columns) {
-    return new ReadSpec(
-        table,
-        storage,
-        scope,
-        columns,
-        Condition.TRUE,
-        Map.of(),
-        Long.MAX_VALUE,
-        Hints.NONE,
-        batchSize,
-        null);
+    ScanRequest all = ScanRequest.EMPTY.withColumns(columns);
+    return new ReadSpec(table, storage, scope, all, Map.of(), batchSize, null);
   }
 
   /** With a join's keys as one more filter; {@code columns} are the paths to theirs. */
   public ReadSpec narrowed(Condition keys, Map<Integer, NestedField> columns) {
     Map<Integer, NestedField> paths = new HashMap<>(filterColumns);
     paths.putAll(columns);
-    return new ReadSpec(
-        table,
-        storage,
-        scope,
-        output,
-        Condition.and(List.of(filter, keys)),
-        paths,
-        limit,
-        hints,
-        batchSize,
-        nameMapping);
+    return new ReadSpec(table, storage, scope, request.and(keys), paths, batchSize, nameMapping);
   }
 
   NestedField filterColumn(int fieldId) {
     return requireNonNull(filterColumns.get(fieldId));
-  }
-
-  /** Whether deleted rows are returned with a flag, and not removed. */
-  boolean flagsDeletes() {
-    return output.stream()
-        .anyMatch(field -> field.fieldId() == MetadataColumns.IS_DELETED.fieldId());
   }
 }

@@ -82,7 +82,7 @@ final class RowGroupRead implements ReadUnit {
     this.group = group;
     this.fromRow = fromRow;
     this.toRow = toRow;
-    this.tests = context.spec().hints().tests();
+    this.tests = context.spec().request().filter().residuals();
     this.bytes = context.newBuffer(file.parquet());
     this.columns = new ParquetColumns(context, data, file.matcher(), group, bytes);
     this.pruner = new RowGroupPruner(context, file.parquet(), data, group, columns);
@@ -155,7 +155,7 @@ final class RowGroupRead implements ReadUnit {
     if (isRuledOut(Metric.ROW_GROUPS_SKIPPED_BY_BOUNDS)) {
       return;
     }
-    AggregateSpec summary = context.spec().hints().summary();
+    AggregateSpec summary = context.spec().request().aggregate();
     StatisticsRows whole =
         summary != null && pruner.condition().isTrue() && data.deletes().isEmpty()
             ? StatisticsRows.of(context.spec(), summary, columns, group.rowCount())

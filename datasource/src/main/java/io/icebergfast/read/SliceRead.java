@@ -51,7 +51,8 @@ final class SliceRead implements AutoCloseable {
     } else if (contents != null) {
       parquet = new ParquetFile(file, context.fetcher(), context.cache(), contents);
     } else {
-      boolean whole = slice.byteCount() == file.length() && !context.spec().output().isEmpty();
+      boolean whole =
+          slice.byteCount() == file.length() && !context.spec().request().columns().isEmpty();
       parquet =
           new ParquetFile(
               file,
@@ -90,7 +91,7 @@ final class SliceRead implements AutoCloseable {
 
   /** Under a top-N the best bound first, and else as they lie. */
   private Comparator<RowGroup> order(OpenFile file, ParquetFile contents) {
-    TopN top = context.spec().hints().topN();
+    TopN top = context.spec().request().topN();
     if (top == null) {
       return Comparator.comparingLong(RowGroup::firstRow);
     }

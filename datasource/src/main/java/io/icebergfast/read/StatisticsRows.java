@@ -37,7 +37,7 @@ final class StatisticsRows {
   static @Nullable StatisticsRows of(
       ReadSpec spec, AggregateSpec summary, ParquetColumns file, int rowCount) {
     List<Column> columns = new ArrayList<>();
-    for (NestedField field : spec.output()) {
+    for (NestedField field : spec.request().columns()) {
       if (!field.type().isPrimitiveType() || MetadataColumns.isMetadataColumn(field.fieldId())) {
         return null;
       }

@@ -60,7 +60,7 @@ final class StockRead implements ReadUnit, Columns {
     this.contents = contents;
     List<NestedField> fields =
         new ArrayList<>(
-            context.spec().output().stream()
+            context.spec().request().columns().stream()
                 .filter(field -> Projection.isStored(field, slice.data()))
                 .toList());
     fields.addAll(context.spec().filterColumns().values());

@@ -52,7 +52,7 @@ final class TopNPageOrder {
     this.waveRows = leaders.order().rows();
     leaders
         .order()
-        .keys()
+        .columns()
         .forEach(key -> keys.put(key.fieldId(), columns.tested(spec.filterColumn(key.fieldId()))));
   }
 
@@ -66,7 +66,7 @@ final class TopNPageOrder {
 
   /** Orders the pages of the first key; without them, the whole chunk is one wave. */
   void order(@Nullable Pages pages, int rowCount) {
-    TopN.Key first = leaders.order().first();
+    TopN.SortColumn first = leaders.order().first();
     Bounds bounds = pages == null ? ofChunk : pages.bounds;
     int[] starts = pages == null ? new int[] {0, rowCount} : pages.firstRows;
     firstRows = starts;
@@ -128,7 +128,7 @@ final class TopNPageOrder {
       return;
     }
     List<FlatVector> columns =
-        leaders.order().keys().stream()
+        leaders.order().columns().stream()
             .map(key -> requireNonNull(keys.get(key.fieldId())).read(rows))
             .toList();
     for (int i = 0; i < rows.count(); i++) {

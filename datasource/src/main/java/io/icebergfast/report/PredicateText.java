@@ -5,6 +5,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -24,8 +25,10 @@ public final class PredicateText extends ToStringSQLBuilder {
 
   private PredicateText() {}
 
-  public static String of(Predicate predicate) {
-    return StringUtils.abbreviate(new PredicateText().build(predicate), LONGEST);
+  public static List<String> of(List<Predicate> predicates) {
+    return predicates.stream()
+        .map(predicate -> StringUtils.abbreviate(new PredicateText().build(predicate), LONGEST))
+        .toList();
   }
 
   @Override

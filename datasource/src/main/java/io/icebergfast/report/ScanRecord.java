@@ -4,8 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
+import io.icebergfast.predicate.ValueSet;
+import io.icebergfast.pushdown.ScanFilter;
+import io.icebergfast.pushdown.ScanRequest;
+import io.icebergfast.pushdown.TopN;
+import io.icebergfast.table.PinnedTable;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +46,34 @@ public record ScanRecord(
       List<String> filterColumns,
       long limit,
       String topN,
-      int rowTests) {}
+      int rowTests) {
+    public static Shape of(PinnedTable table, ScanRequest request, List<String> columns) {
+      ScanFilter filter = request.filter();
+      Set<Integer> partitionColumns = table.metadata().spec().identitySourceIds();
+      List<String> filterColumns =
+          filter.condition().leaves().stream()
+              .filter(leaf -> !leaf.values().equals(ValueSet.ALL))
+              .filter(leaf -> !partitionColumns.contains(leaf.fieldId()))
+              .map(leaf -> table.schema().findColumnName(leaf.fieldId()))
+              .distinct()
+              .toList();
+      return new Shape(
+          columns,
+          filter.pushed(),
+          filter.leftToSpark(),
+          filterColumns,
+          request.limit(),
+          request.topN() == null ? "" : describe(request.topN(), table.schema()),
+          filter.residuals().size());
+    }
+
+    private static String describe(TopN topN, Schema schema) {
+      return topN.columns().stream()
+          .map(by -> schema.findColumnName(by.fieldId()) + (by.descending() ? " DESC" : ""))
+          .collect(
+              Collectors.joining(", ", topN.rows() + " by ", topN.complete() ? "" : " and more"));
+    }
+  }
 
   /** A scan that is stock's because other splits would change a sample. That is no fallback. */
   static ScanRecord sampled(String table) {

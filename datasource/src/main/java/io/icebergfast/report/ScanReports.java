@@ -4,8 +4,7 @@ import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.plan.FileSelection;
 import io.icebergfast.plan.PlannedDelete;
-import io.icebergfast.scan.PushedFilters;
-import io.icebergfast.scan.ScanSource;
+import io.icebergfast.plan.Planner;
 import io.icebergfast.table.PinnedTable;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -36,18 +35,18 @@ public final class ScanReports {
   private ScanReports() {}
 
   public static void send(
-      ScanSource source,
-      PushedFilters filters,
+      Planner planner,
+      Expression filter,
       Set<Integer> fieldIds,
       List<FileSelection.Selected> files) {
-    PinnedTable table = source.table();
+    PinnedTable table = planner.table();
     Snapshot snapshot = table.snapshot();
-    if (snapshot == null || source.planner().increment() != null) {
+    if (snapshot == null || planner.increment() != null) {
       return;
     }
     try {
       Schema schema = table.schema();
-      Expression filter = filters.asStockSeesThem();
+
       Listeners.notifyAll(
           new ScanEvent(
               table.name(), snapshot.snapshotId(), filter, TypeUtil.select(schema, fieldIds)));
@@ -62,7 +61,7 @@ public final class ScanReports {
                   .projectedFieldIds(fieldIds)
                   .projectedFieldNames(fieldIds.stream().map(schema::findColumnName).toList())
                   .filter(ExpressionUtil.sanitize(filter))
-                  .scanMetrics(metrics(source.counters(), files))
+                  .scanMetrics(metrics(planner.counters(), files))
                   .metadata(EnvironmentContext.get())
                   .build());
     } catch (RuntimeException e) {

@@ -1,11 +1,17 @@
 package io.icebergfast.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import io.icebergfast.config.Options;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.plan.MetadataAggregates;
 import io.icebergfast.predicate.ValueFunction;
 import io.icebergfast.pushdown.AggregateSpec;
+import io.icebergfast.pushdown.AggregateSpec.Aggregate;
+import io.icebergfast.pushdown.AggregateSpec.Kind;
+import io.icebergfast.pushdown.ScanFilter;
+import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.report.ScanHistory;
 import io.icebergfast.report.ScanRecord;
 import io.icebergfast.report.ScanReports;
@@ -24,7 +30,6 @@ import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
@@ -54,7 +59,7 @@ public final class AggregateScan implements Batch, SupportsReportStatistics {
   private static final double LEAST_SHARE = 0.05;
 
   private final ScanSource source;
-  private final PushedFilters filters;
+  private final ScanRequest request;
   private final MetadataAggregates.Answer answer;
   private final List<Type> types;
   private final List<String> names;
@@ -63,24 +68,24 @@ public final class AggregateScan implements Batch, SupportsReportStatistics {
 
   private AggregateScan(
       ScanSource source,
-      PushedFilters filters,
-      AggregateSpec summary,
+      ScanRequest request,
       List<String> names,
       MetadataAggregates.Answer answer) {
     this.source = source;
-    this.filters = filters;
+    AggregateSpec summary = requireNonNull(request.aggregate());
+    this.request = request;
     this.answer = answer;
     this.names = names;
     this.types =
         Stream.concat(
                 summary.groups().stream().map(AggregateSpec.Group::type),
-                summary.aggregates().stream().map(AggregateSpec.Aggregate::type))
+                summary.aggregates().stream().map(Aggregate::type))
             .toList();
     this.record =
         new ScanRecord(
             source.table().name(),
             source.version().snapshotId(),
-            filters.shape(source.table(), names, Long.MAX_VALUE),
+            ScanRecord.Shape.of(source.table(), request, names),
             null,
             source.counters(),
             Counters::new);
@@ -100,27 +105,23 @@ public final class AggregateScan implements Batch, SupportsReportStatistics {
    * Returns null unless the manifests answer for some files, or under {@code allOrNothing} for all.
    */
   public static @Nullable AggregateScan of(
-      ScanSource source,
-      PushedFilters filters,
-      AggregateSpec summary,
-      List<String> names,
-      boolean allOrNothing) {
+      ScanSource source, ScanRequest request, List<String> names, boolean allOrNothing) {
     MetadataAggregates.Answer answer =
-        MetadataAggregates.answer(source.planner(), filters.condition(), summary, allOrNothing);
+        MetadataAggregates.answer(source.planner(), request, allOrNothing);
     // Combining two parts shuffles every group twice, which a stray file of one row must not bring
     // about.
     boolean pays =
-        summary.groups().isEmpty()
+        requireNonNull(request.aggregate()).groups().isEmpty()
             ? !answer.answered().isEmpty()
             : answer.answeredShare() >= LEAST_SHARE;
     return answer.complete() || (!allOrNothing && pays)
-        ? new AggregateScan(source, filters, summary, names, answer)
+        ? new AggregateScan(source, request, names, answer)
         : null;
   }
 
   /** The whole answer to what Spark offers a scan builder, or null. */
   static @Nullable AggregateScan answer(
-      ScanSource source, PushedFilters filters, Aggregation aggregation) {
+      ScanSource source, ScanFilter filter, Aggregation aggregation) {
     // Spark groups a correlated subquery by its join keys, and later looks for that aggregate to
     // learn what a missing group yields, such as 0 for a COUNT. Pushdown would have removed it.
     if (aggregation.groupByExpressions().length > 0 && !OptimizerCalls.isForOutermostQuery()) {
@@ -128,7 +129,7 @@ public final class AggregateScan implements Batch, SupportsReportStatistics {
     }
     Schema schema = source.table().schema();
     List<AggregateSpec.Group> groups = new ArrayList<>();
-    List<AggregateSpec.Aggregate> aggregates = new ArrayList<>();
+    List<Aggregate> aggregates = new ArrayList<>();
     List<String> names = new ArrayList<>();
     // Anything but a bare column arrives without its time zone, and is left to the extension.
     for (Expression key : aggregation.groupByExpressions()) {
@@ -140,16 +141,16 @@ public final class AggregateScan implements Batch, SupportsReportStatistics {
       names.add(key.describe());
     }
     for (AggregateFunc function : aggregation.aggregateExpressions()) {
-      AggregateSpec.Aggregate aggregate = translate(function, schema);
+      Aggregate aggregate = translate(function, schema);
       if (aggregate == null) {
         return null;
       }
       aggregates.add(aggregate);
       names.add(function.describe());
     }
-    return isAllowed(source) && !names.isEmpty()
-        ? of(source, filters, new AggregateSpec(groups, aggregates), names, true)
-        : null;
+    ScanRequest request =
+        ScanRequest.EMPTY.withFilter(filter).withAggregate(new AggregateSpec(groups, aggregates));
+    return isAllowed(source) && !names.isEmpty() ? of(source, request, names, true) : null;
   }
 
   private enum Itself implements ValueFunction {
@@ -171,24 +172,16 @@ public final class AggregateScan implements Batch, SupportsReportStatistics {
     }
   }
 
-  private static AggregateSpec.@Nullable Aggregate translate(
-      AggregateFunc function, Schema schema) {
-    if (function instanceof CountStar) {
-      return new AggregateSpec.Aggregate(AggregateSpec.Kind.COUNT_ROWS, -1, Types.LongType.get());
-    }
+  private static @Nullable Aggregate translate(AggregateFunc function, Schema schema) {
     Expression[] arguments = function.children();
     NestedField column =
         arguments.length == 1 ? PredicateTranslator.column(schema, arguments[0]) : null;
-    if (column == null) {
-      return null;
+    if (function instanceof CountStar) {
+      return Aggregate.COUNT_ROWS;
     } else if (function instanceof Count count && !count.isDistinct()) {
-      return new AggregateSpec.Aggregate(
-          AggregateSpec.Kind.COUNT, column.fieldId(), Types.LongType.get());
+      return Aggregate.of(Kind.COUNT, column);
     } else if (function instanceof Min || function instanceof Max) {
-      return new AggregateSpec.Aggregate(
-          function instanceof Min ? AggregateSpec.Kind.MIN : AggregateSpec.Kind.MAX,
-          column.fieldId(),
-          column.type());
+      return Aggregate.of(function instanceof Min ? Kind.MIN : Kind.MAX, column);
     }
     return null;
   }
@@ -206,7 +199,7 @@ public final class AggregateScan implements Batch, SupportsReportStatistics {
   public void report() {
     if (!reported.getAndSet(true)) {
       ScanHistory.add(source.spark(), record);
-      ScanReports.send(source, filters, Set.of(), List.of());
+      ScanReports.send(source.planner(), request.filter().icebergFilter(), Set.of(), List.of());
     }
   }
 

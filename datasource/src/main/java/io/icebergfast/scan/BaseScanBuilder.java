@@ -2,15 +2,27 @@ package io.icebergfast.scan;
 
 import static java.util.Objects.requireNonNull;
 
+import io.icebergfast.config.Limits;
 import io.icebergfast.config.Options;
-import io.icebergfast.pushdown.Shortcuts;
+import io.icebergfast.predicate.Condition;
+import io.icebergfast.pushdown.ScanFilter;
+import io.icebergfast.pushdown.ScanRequest;
+import io.icebergfast.pushdown.ScanRequest.FilterMode;
 import io.icebergfast.pushdown.TopN;
+import io.icebergfast.pushdown.TopN.SortColumn;
 import io.icebergfast.report.Fallbacks;
+import io.icebergfast.report.PredicateText;
+import io.icebergfast.table.PinnedTable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.ExpressionUtil;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.iceberg.spark.SparkV2Filters;
 import org.apache.iceberg.spark.source.SparkScanBuilder;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
@@ -29,9 +41,7 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Collects what Spark pushes down. Its subclasses take filters in the two forms that Spark offers.
- */
+/** Adds Spark's pushdown to a request. Subclasses take filters in Spark's two forms. */
 public abstract class BaseScanBuilder
     implements SupportsPushDownRequiredColumns,
         SupportsPushDownLimit,
@@ -39,31 +49,71 @@ public abstract class BaseScanBuilder
         SupportsPushDownAggregates {
   private final ScanSource source;
 
-  private final boolean claimsAll;
-  private PushedFilters filters = PushedFilters.NONE;
+  private ScanRequest request;
+  // Kept apart from the request until build(), which may have to drop what the rules have added.
+  private ScanFilter filter = ScanFilter.NONE;
+  private List<Predicate> offered = List.of();
+  private final List<Predicate> pushed = new ArrayList<>();
   private @Nullable StructType requested;
-  private long limit = Long.MAX_VALUE;
   private @Nullable Aggregation asked;
   private @Nullable AggregateScan answer;
   private boolean aggregated;
-  private Shortcuts shortcuts;
 
-  BaseScanBuilder(ScanSource source, boolean claimsAll, Shortcuts shortcuts) {
+  BaseScanBuilder(ScanSource source, ScanRequest request) {
     this.source = source;
-    this.shortcuts = shortcuts;
-
-    // The projection comes after the filters and may still send the scan to stock, which filters no
-    // rows.
-    this.claimsAll = claimsAll && unsupportedColumn(source.table().schema()) == null;
+    this.request = request;
   }
 
-  final PushedFilters push(List<Predicate> predicates) {
-    filters = PushedFilters.of(predicates, source, claimsAll);
-    return filters;
+  /** Returns the predicates that Spark must still check. */
+  final List<Predicate> push(List<Predicate> predicates) {
+    PinnedTable table = source.table();
+    // The projection comes later and may still send the scan to stock, which filters no rows.
+    boolean appliesAll =
+        request.mode() == FilterMode.ALL && unsupportedColumn(table.schema()) == null;
+    List<Condition> conditions = new ArrayList<>();
+    List<Predicate> leftToSpark = new ArrayList<>();
+    Expression icebergFilter = Expressions.alwaysTrue();
+    Limits limits = Limits.of(table.settings());
+    offered = predicates;
+    pushed.clear();
+    for (Predicate predicate : predicates) {
+      PredicateTranslator.checkDepth(predicate, 0, limits);
+      var translation = PredicateTranslator.translate(predicate, table.schema());
+      conditions.add(translation.condition());
+      if (translation.exact() || !translation.condition().isTrue()) {
+        pushed.add(predicate);
+      }
+      boolean applied = appliesAll;
+      try {
+        Expression expression = SparkV2Filters.convert(predicate);
+        if (expression != null) {
+          boolean caseSensitive = source.readConf().caseSensitive();
+          applied =
+              applied || ExpressionUtil.selectsPartitions(expression, table.table(), caseSensitive);
+          icebergFilter = Expressions.and(icebergFilter, expression);
+        }
+      } catch (RuntimeException e) {
+        // Stock Iceberg would not push this predicate.
+      }
+      if (!applied || !translation.exact()) {
+        leftToSpark.add(predicate);
+      }
+    }
+    // Exact, because Spark offers a top-N or an aggregate only if no filter is left to it.
+    filter =
+        new ScanFilter(
+            Condition.and(conditions),
+            true,
+            List.of(),
+            PredicateText.of(pushed),
+            PredicateText.of(leftToSpark),
+            icebergFilter);
+    return leftToSpark;
   }
 
-  final PushedFilters filters() {
-    return filters;
+  /** The predicates that narrow the scan. */
+  final List<Predicate> pushed() {
+    return pushed;
   }
 
   @Override
@@ -76,36 +126,25 @@ public abstract class BaseScanBuilder
     if (!source.settings().get(Options.SKIP_BY_LIMIT) || aggregated) {
       return false;
     }
-    limit = Math.min(limit, rows);
+    request = request.withLimit(Math.min(request.limit(), rows));
     return true;
   }
 
   @Override
   public final boolean pushTopN(SortOrder[] order, int rows) {
-    List<TopN.Key> keys = new ArrayList<>();
-    for (SortOrder key : order) {
-      NestedField column = PredicateTranslator.column(source.table().schema(), key.expression());
-      if (column == null) {
-        break;
-      }
-      keys.add(
-          new TopN.Key(
-              column.fieldId(),
-              column.type(),
-              key.direction() == SortDirection.DESCENDING,
-              key.nullOrdering() == NullOrdering.NULLS_FIRST));
-    }
-    if (aggregated
-        || keys.isEmpty()
-        || rows < 1
-        || rows > TopN.MOST_ROWS
-        || limit != Long.MAX_VALUE
-        || !source.settings().get(Options.SKIP_BY_TOP_N)) {
+    TopN topN = TopN.of(Stream.of(order).map(this::sortColumn).toList(), rows, source.settings());
+    if (topN == null || aggregated || request.hasLimit()) {
       return false;
     }
-    shortcuts =
-        shortcuts.with(shortcuts.hints().with(new TopN(keys, keys.size() == order.length, rows)));
+    request = request.withTopN(topN);
     return true;
+  }
+
+  private @Nullable SortColumn sortColumn(SortOrder order) {
+    return SortColumn.of(
+        PredicateTranslator.column(source.table().schema(), order.expression()),
+        order.direction() == SortDirection.DESCENDING,
+        order.nullOrdering() == NullOrdering.NULLS_FIRST);
   }
 
   @Override
@@ -115,10 +154,10 @@ public abstract class BaseScanBuilder
 
   @Override
   public final boolean supportCompletePushDown(Aggregation aggregation) {
-    // With a summary, the extension has already answered all that manifests can.
-    if (shortcuts.hints().summary() == null && !aggregation.equals(asked)) {
+    // A rule that asked for an aggregate has already taken what manifests can answer.
+    if (request.aggregate() == null && !aggregation.equals(asked)) {
       asked = aggregation;
-      answer = AggregateScan.answer(source, filters, aggregation);
+      answer = AggregateScan.answer(source, filter, aggregation);
     }
     return answer != null;
   }
@@ -150,13 +189,17 @@ public abstract class BaseScanBuilder
           SparkSchemaUtil.prune(schema, new StructType(stored.toArray(StructField[]::new)));
     }
     if (metadataColumns.contains(MetadataColumns.IS_DELETED)) {
-      // Deleted rows are then returned, and would be missing from the leaders.
-      shortcuts = Shortcuts.NONE;
+      // Deleted rows are then returned, but neither statistics nor a top-N would count them.
+      request = ScanRequest.of(request.mode()).withLimit(request.limit());
     }
     String unsupported = unsupportedColumn(projection);
-    return unsupported == null
-        ? new FastScan(source, projection, metadataColumns, filters.with(shortcuts), limit)
-        : stockScan(unsupported);
+    if (unsupported != null) {
+      return stockScan(unsupported);
+    }
+    List<NestedField> columns =
+        Stream.concat(projection.columns().stream(), metadataColumns.stream()).toList();
+    return new FastScan(
+        source, projection, request.withColumns(columns).withFilter(filter.and(request.filter())));
   }
 
   public static @Nullable String unsupportedColumn(Schema schema) {
@@ -175,7 +218,7 @@ public abstract class BaseScanBuilder
     Fallbacks.handOver(source.spark(), source.version(), source.settings(), reason);
     SparkScanBuilder stock =
         (SparkScanBuilder) source.version().stock().newScanBuilder(source.options());
-    var unused = stock.pushPredicates(filters.offered().toArray(Predicate[]::new));
+    var unused = stock.pushPredicates(offered.toArray(Predicate[]::new));
     if (requested != null) {
       stock.pruneColumns(requested);
     }

@@ -37,7 +37,7 @@ record FastReaderFactory(
   @Override
   public PartitionReader<InternalRow> createReader(InputPartition partition) {
     PartitionReader<ColumnarBatch> batches = createColumnarReader(partition);
-    UnaryOperator<InternalRow> copier = Catalyst.copier(spec.output());
+    UnaryOperator<InternalRow> copier = Catalyst.copier(spec.request().columns());
     return new PartitionReader<>() {
       private Iterator<InternalRow> rows = Collections.emptyIterator();
       private InternalRow row = InternalRow.empty();

@@ -6,7 +6,7 @@ import io.icebergfast.config.Options;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.plan.FileSelection;
 import io.icebergfast.predicate.Condition;
-import io.icebergfast.pushdown.Hints;
+import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.read.Clustering;
 import io.icebergfast.read.ReadSpec;
 import io.icebergfast.report.CountersAccumulator;
@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.TreeSet;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Partitioning;
@@ -62,10 +62,9 @@ public final class FastScan
         SupportsRuntimeV2Filtering {
   private final ScanSource source;
   private final Schema projection;
-  private final List<NestedField> output;
+
   private final StructType readSchema;
-  private final PushedFilters filters;
-  private final long limit;
+  private final ScanRequest request;
   private final boolean columnar;
   private final CountersAccumulator taskCounters = new CountersAccumulator();
   private final ScanRecord.Shape shape;
@@ -81,58 +80,37 @@ public final class FastScan
   private @Nullable String fallback;
   private boolean reported;
 
-  FastScan(
-      ScanSource source,
-      Schema projection,
-      List<NestedField> metadataColumns,
-      PushedFilters filters,
-      long limit) {
+  FastScan(ScanSource source, Schema projection, ScanRequest request) {
     this.source = source;
     this.projection = projection;
-    this.output = Stream.concat(projection.columns().stream(), metadataColumns.stream()).toList();
-    this.readSchema = (StructType) SparkSchemaUtil.convert(Types.StructType.of(output));
-    this.filters = filters;
-    this.limit = limit;
+    this.request = request;
+    this.readSchema = (StructType) SparkSchemaUtil.convert(Types.StructType.of(request.columns()));
     this.columnar =
         source.readConf().parquetVectorizationEnabled()
             && (Versions.copiesColumnarListsRight(source.spark().version())
                 || !readSchema.existsRecursively(
                     type -> type instanceof ArrayType || type instanceof MapType));
-    this.shape =
-        filters.shape(source.table(), output.stream().map(NestedField::name).toList(), limit);
-    this.identity =
-        List.of(
-            source.identity(),
-            output,
-            filters.condition(),
-            filters.shortcuts().hints(),
-            filters.shortcuts().answered(),
-            limit);
+    List<String> names = request.columns().stream().map(NestedField::name).toList();
+    this.shape = ScanRecord.Shape.of(source.table(), request, names);
+    this.identity = List.of(source.identity(), request.canonical());
   }
 
   private Set<Integer> fieldIds() {
-    Set<Integer> ids = filters.fieldIds();
-    ids.addAll(TypeUtil.getProjectedIds(projection));
+    Set<Integer> ids = new TreeSet<>(TypeUtil.getProjectedIds(projection));
+    request.filter().fieldIds().forEach(ids::add);
     return ids;
   }
 
   /** The files before any join's keys. */
   private synchronized FileSelection selection() {
     if (selection == null) {
-      selection = select(filters.condition());
+      selection = select(request);
     }
     return selection;
   }
 
-  private FileSelection select(Condition condition) {
-    FileSelection files =
-        FileSelection.of(
-            source.planner(),
-            condition,
-            fieldIds(),
-            limit,
-            filters.shortcuts().hints(),
-            filters.shortcuts().answered());
+  private FileSelection select(ScanRequest narrowed) {
+    FileSelection files = FileSelection.of(source.planner(), narrowed, fieldIds());
     long foreign = source.counters().get(Metric.FILES_READ_BY_STOCK);
     fallback = null;
     if (foreign > 0) {
@@ -168,7 +146,7 @@ public final class FastScan
     }
     // A storage-partitioned join has counted on the planned splits, so they may only lose files.
     List<Splits.Split> fixed = isGrouped() ? splits() : null;
-    FileSelection files = select(Condition.and(List.of(filters.condition(), keys)));
+    FileSelection files = select(request.and(keys));
     filesToRead = files.files();
     return counted(
             Splits.withKeys(
@@ -193,7 +171,7 @@ public final class FastScan
 
   /** Whether it has one set of rows, and not any that a limit allows. */
   public boolean isRepeatable() {
-    return limit == Long.MAX_VALUE && filters.shortcuts().hints().topN() == null;
+    return !request.hasLimit() && request.topN() == null;
   }
 
   /**
@@ -219,7 +197,7 @@ public final class FastScan
                     || Clustering.holds(
                         spec(),
                         field,
-                        source.planner().sampleBounds(id, filters.condition()),
+                        source.planner().sampleBounds(id, request.filter().condition()),
                         Collections.max(
                                 selection().files(),
                                 Comparator.comparingLong(file -> file.data().file().length()))
@@ -232,7 +210,7 @@ public final class FastScan
   }
 
   private List<Splits.Split> pack(FileSelection files) {
-    return Splits.of(source, files, groupingKey(), filters.shortcuts().hints().topN() != null);
+    return Splits.of(source, files, groupingKey(), request.topN() != null);
   }
 
   private List<Splits.Split> counted(List<Splits.Split> packed) {
@@ -251,15 +229,15 @@ public final class FastScan
 
   private ReadSpec spec() {
     PinnedTable table = source.table();
-    Hints hints = filters.shortcuts().hints();
-    Condition filter = filters.onRows();
+    ScanRequest forTasks = request.forTasks();
     Map<Integer, NestedField> filterColumns = new HashMap<>();
-    filter
-        .leaves()
-        .forEach(leaf -> filterColumns.computeIfAbsent(leaf.fieldId(), table.types()::pathTo));
-    Stream.ofNullable(hints.topN())
-        .flatMap(order -> order.keys().stream())
-        .forEach(key -> filterColumns.computeIfAbsent(key.fieldId(), table.types()::pathTo));
+    forTasks.filter().fieldIds().forEach(id -> filterColumns.put(id, table.types().pathTo(id)));
+    if (request.topN() != null) {
+      request
+          .topN()
+          .columns()
+          .forEach(by -> filterColumns.computeIfAbsent(by.fieldId(), table.types()::pathTo));
+    }
     int batchSize = source.readConf().parquetBatchSize();
     if (batchSize <= 0) {
       throw new IllegalArgumentException(
@@ -270,11 +248,8 @@ public final class FastScan
         table.name(),
         table.storage(),
         table.scope(),
-        output,
-        filter,
+        forTasks,
         filterColumns,
-        limit,
-        hints,
         batchSize,
         nameMapping);
   }
@@ -323,7 +298,9 @@ public final class FastScan
   public Statistics estimateStatistics() {
     Schema schema = source.table().schema();
     int droppedWidth =
-        filters.fieldIds().stream()
+        request
+            .filter()
+            .fieldIds()
             .filter(id -> projection.findField(id) == null)
             .mapToInt(id -> SparkSchemaUtil.convert(schema.findType(id)).defaultSize())
             .sum();
@@ -342,7 +319,7 @@ public final class FastScan
     if (!reported) {
       reported = true;
       ScanHistory.add(source.spark(), record());
-      ScanReports.send(source, filters, fieldIds(), filesToRead);
+      ScanReports.send(source.planner(), request.filter().icebergFilter(), fieldIds(), filesToRead);
     }
     return SqlMetrics.values(source.counters(), Metric.Side.DRIVER);
   }

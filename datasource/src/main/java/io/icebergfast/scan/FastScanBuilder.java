@@ -1,6 +1,6 @@
 package io.icebergfast.scan;
 
-import io.icebergfast.pushdown.Shortcuts;
+import io.icebergfast.pushdown.ScanRequest;
 import java.sql.Timestamp;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,8 +36,8 @@ public final class FastScanBuilder extends BaseScanBuilder implements SupportsPu
   private final IdentityHashMap<Predicate, Filter> originals = new IdentityHashMap<>();
   private final Set<Filter> merged = new HashSet<>();
 
-  public FastScanBuilder(ScanSource source) {
-    super(source, false, Shortcuts.NONE);
+  public FastScanBuilder(ScanSource source, ScanRequest request) {
+    super(source, request);
   }
 
   @Override
@@ -47,12 +47,12 @@ public final class FastScanBuilder extends BaseScanBuilder implements SupportsPu
       predicates.add(toPredicate(filter));
       originals.put(predicates.get(predicates.size() - 1), filter);
     }
-    return push(predicates).leftToSpark().stream().map(originals::get).toArray(Filter[]::new);
+    return push(predicates).stream().map(originals::get).toArray(Filter[]::new);
   }
 
   @Override
   public Filter[] pushedFilters() {
-    return filters().pushed().stream().map(originals::get).toArray(Filter[]::new);
+    return pushed().stream().map(originals::get).toArray(Filter[]::new);
   }
 
   private Predicate toPredicate(Filter filter) {

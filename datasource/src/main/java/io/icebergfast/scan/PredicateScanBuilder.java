@@ -1,9 +1,13 @@
 package io.icebergfast.scan;
 
-import io.icebergfast.pushdown.Shortcuts;
+import io.icebergfast.pushdown.ScanRequest;
+import java.util.Arrays;
 import java.util.List;
+import org.apache.spark.sql.connector.expressions.Expression;
+import org.apache.spark.sql.connector.expressions.Literal;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
+import org.apache.spark.sql.types.BinaryType;
 
 /**
  * The builder under our extension. Predicates keep their literals exact, and carry Iceberg's
@@ -11,17 +15,24 @@ import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
  */
 public final class PredicateScanBuilder extends BaseScanBuilder
     implements SupportsPushDownV2Filters {
-  public PredicateScanBuilder(ScanSource source, boolean claimsAll, Shortcuts shortcuts) {
-    super(source, claimsAll, shortcuts);
+  public PredicateScanBuilder(ScanSource source, ScanRequest request) {
+    super(source, request);
   }
 
   @Override
   public Predicate[] pushPredicates(Predicate[] predicates) {
-    return push(List.of(predicates)).leftToSpark().toArray(Predicate[]::new);
+    return push(List.of(predicates)).toArray(Predicate[]::new);
   }
 
   @Override
   public Predicate[] pushedPredicates() {
-    return filters().pushed().stream().filter(PushedFilters::isPrintable).toArray(Predicate[]::new);
+    return pushed().stream().filter(PredicateScanBuilder::isPrintable).toArray(Predicate[]::new);
+  }
+
+  /** Spark prints the predicates that a scan calls pushed, and fails at a null binary. */
+  private static boolean isPrintable(Expression expression) {
+    return expression instanceof Literal<?> literal
+        ? literal.value() != null || !(literal.dataType() instanceof BinaryType)
+        : Arrays.stream(expression.children()).allMatch(PredicateScanBuilder::isPrintable);
   }
 }

@@ -1,7 +1,5 @@
 package io.icebergfast.spark;
 
-import static java.util.Objects.requireNonNull;
-
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.icebergfast.catalog.ExpiredVersions;
@@ -11,13 +9,13 @@ import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
 import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.pushdown.Shortcuts;
+import io.icebergfast.pushdown.ScanRequest;
+import io.icebergfast.pushdown.ScanRequest.FilterMode;
 import io.icebergfast.report.Fallbacks;
 import io.icebergfast.scan.AggregateScan;
 import io.icebergfast.scan.BaseScanBuilder;
 import io.icebergfast.scan.FastScanBuilder;
 import io.icebergfast.scan.PredicateScanBuilder;
-import io.icebergfast.scan.PushedFilters;
 import io.icebergfast.scan.ScanSource;
 import io.icebergfast.table.PinnedTable;
 import io.icebergfast.table.ReadVersion;
@@ -54,8 +52,7 @@ public record FastTable(
     SparkTable stock,
     CatalogPlugin catalog,
     @Nullable Identifier identifier,
-    Claims claims,
-    Shortcuts shortcuts,
+    ScanRequest request,
     long catalogNanos,
     @Nullable ReadVersion chosen)
     implements StockBacked, SupportsRead, SupportsMetadataColumns {
@@ -65,35 +62,21 @@ public record FastTable(
           .executor(Runnable::run)
           .build(catalog -> UUID.randomUUID().toString());
 
-  /**
-   * Which filters Spark may drop because the scan applies them. A dropped filter lets a LIMIT or an
-   * aggregate through, but hides from Spark that the small side of a join is selective.
-   */
-  public enum Claims {
-    /** Those that stock claims, for a read that no rule of ours has seen. */
-    STOCKS_BY_FORMAT,
-    /** Those that stock claims, because a join is above. */
-    STOCKS,
-    /** All that the scan evaluates exactly. */
-    ALL
-  }
-
   public FastTable(
       SparkTable stock,
       CatalogPlugin catalog,
       @Nullable Identifier identifier,
-      Claims claims,
+      FilterMode mode,
       long catalogNanos) {
-    this(stock, catalog, identifier, claims, Shortcuts.NONE, catalogNanos, null);
+    this(stock, catalog, identifier, ScanRequest.of(mode), catalogNanos, null);
   }
 
-  public FastTable with(Shortcuts found) {
-    return new FastTable(stock, catalog, identifier, claims, found, catalogNanos, chosen);
+  public FastTable with(ScanRequest other) {
+    return new FastTable(stock, catalog, identifier, other, catalogNanos, chosen);
   }
 
   public FastTable at(ReadVersion version) {
-    return new FastTable(
-        version.stock(), catalog, identifier, claims, shortcuts, catalogNanos, version);
+    return new FastTable(version.stock(), catalog, identifier, request, catalogNanos, version);
   }
 
   public ReadVersion versionToRead(CaseInsensitiveStringMap options) {
@@ -114,9 +97,12 @@ public record FastTable(
         && BaseScanBuilder.unsupportedColumn(chosen.schema()) == null;
   }
 
-  /** What manifests answer of the summary among these shortcuts, or null if nothing. */
+  /** What manifests answer of a request's aggregate, or null if nothing. */
   public @Nullable AggregateScan answer(
-      CaseInsensitiveStringMap options, Shortcuts found, List<String> names, boolean allOrNothing) {
+      CaseInsensitiveStringMap options,
+      ScanRequest asked,
+      List<String> names,
+      boolean allOrNothing) {
     SparkSession spark = SparkSession.active();
     ReadVersion version = versionToRead(options);
     ScanSource source =
@@ -128,13 +114,7 @@ public record FastTable(
             catalogNanos);
     AggregateScan scan = null;
     try {
-      scan =
-          AggregateScan.of(
-              source,
-              PushedFilters.NONE.with(found),
-              requireNonNull(found.hints().summary()),
-              names,
-              allOrNothing);
+      scan = AggregateScan.of(source, asked, names, allOrNothing);
     } catch (UnreadableFileException e) {
       // A scan can move on from an expired version.
       if (!e.isMissing()) {
@@ -168,7 +148,7 @@ public record FastTable(
       return builder(version, settings, options);
     } catch (UnreadableFileException e) {
       ReadVersion current =
-          e.isMissing() && shortcuts.answered().isEmpty()
+          e.isMissing() && request.answeredFiles().isEmpty()
               ? ExpiredVersions.successor(at(version), options)
               : null;
       if (current == null) {
@@ -186,7 +166,7 @@ public record FastTable(
       ReadVersion version, Settings settings, CaseInsensitiveStringMap options) {
     SparkSession spark = SparkSession.active();
     String obstacle = version.obstacle();
-    if (obstacle != null && !shortcuts.answered().isEmpty()) {
+    if (obstacle != null && !request.answeredFiles().isEmpty()) {
       throw new IllegalStateException(
           "Cannot read "
               + name()
@@ -203,9 +183,9 @@ public record FastTable(
     long start = System.nanoTime();
     var unused = source.planner().lists();
     source.counters().add(Metric.PLANNING_TIME, System.nanoTime() - start);
-    return claims == Claims.STOCKS_BY_FORMAT
-        ? new FastScanBuilder(source)
-        : new PredicateScanBuilder(source, claims == Claims.ALL, shortcuts);
+    return request.mode() == FilterMode.PARTITIONS_V1
+        ? new FastScanBuilder(source, request)
+        : new PredicateScanBuilder(source, request);
   }
 
   @Override
@@ -244,13 +224,12 @@ public record FastTable(
         && stock.equals(that.stock)
         && Objects.equals(stock.snapshotId(), that.stock.snapshotId())
         && Objects.equals(stock.branch(), that.stock.branch())
-        && claims == that.claims
-        && shortcuts.equals(that.shortcuts);
+        && request.equals(that.request);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(stock, claims);
+    return Objects.hash(stock, request.mode());
   }
 
   @Override

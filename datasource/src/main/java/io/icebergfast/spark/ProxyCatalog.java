@@ -3,6 +3,7 @@ package io.icebergfast.spark;
 import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.config.Internal;
+import io.icebergfast.pushdown.ScanRequest.FilterMode;
 import io.icebergfast.table.ReadVersion;
 import io.icebergfast.table.StockTables;
 import java.io.UncheckedIOException;
@@ -248,8 +249,7 @@ public final class ProxyCatalog implements TableCatalog, FunctionCatalog {
           "Cannot read " + what + ": it is not an Iceberg table. Read it with spark.table.");
     }
     return loaded instanceof SparkTable table && ReadVersion.holdsRows(table)
-        ? new FastTable(
-            table, target(), ident, FastTable.Claims.STOCKS_BY_FORMAT, System.nanoTime() - start)
+        ? new FastTable(table, target(), ident, FilterMode.PARTITIONS_V1, System.nanoTime() - start)
         : loaded;
   }
 

@@ -10,7 +10,7 @@ import io.icebergfast.io.SerializedFileIO;
 import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.ValueSet;
-import io.icebergfast.pushdown.Hints;
+import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.read.ReadSpec;
 import io.icebergfast.read.SplitReader;
 import io.icebergfast.testkit.Directories;
@@ -69,7 +69,8 @@ public final class ParquetFuzzer {
   private static ReadSpec read(Condition filter, Map<Integer, NestedField> tested) {
     SerializedFileIO storage = SerializedFileIO.of(new InMemoryFileIO(), "fuzz");
     CacheScope scope = new CacheScope("fuzz", "t", storage.id(), Fuzzer.SETTINGS);
-    return new ReadSpec("t", storage, scope, COLUMNS, filter, tested, 1000, Hints.NONE, 16, null);
+    ScanRequest request = ScanRequest.EMPTY.withColumns(COLUMNS).and(filter).withLimit(1000);
+    return new ReadSpec("t", storage, scope, request, tested, 16, null);
   }
 
   public static void fuzzerTestOneInput(byte[] file) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.icebergfast.pushdown.ScanRequest.FilterMode;
 import io.icebergfast.spark.FastTable;
 import io.icebergfast.testkit.Releases;
 import java.util.List;
@@ -63,7 +64,7 @@ final class ScansFunctionTest {
     SparkTable days =
         (SparkTable) ((TableCatalog) catalog).loadTable(Identifier.of(new String[] {"db"}, "days"));
     for (int i = 0; i < 1000; i++) {
-      new FastTable(days, catalog, null, FastTable.Claims.ALL, 0)
+      new FastTable(days, catalog, null, FilterMode.ALL, 0)
           .newScanBuilder(CaseInsensitiveStringMap.empty())
           .build()
           .reportDriverMetrics();

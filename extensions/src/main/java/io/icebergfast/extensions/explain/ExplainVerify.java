@@ -164,7 +164,7 @@ public final class ExplainVerify {
           StockTables.frozen(fast.stock()),
           fast.catalog(),
           fast.identifier(),
-          fast.claims(),
+          fast.request().mode(),
           fast.catalogNanos());
     }
     return table instanceof SparkTable stock && ReadVersion.holdsRows(stock)

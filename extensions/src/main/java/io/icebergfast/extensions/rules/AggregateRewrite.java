@@ -3,14 +3,13 @@ package io.icebergfast.extensions.rules;
 import io.icebergfast.extensions.catalyst.Nodes;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.pushdown.AggregateSpec;
-import io.icebergfast.pushdown.Shortcuts;
+import io.icebergfast.pushdown.AggregateSpec.Kind;
+import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.scan.AggregateScan;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
@@ -74,8 +73,8 @@ final class AggregateRewrite {
                                 inner instanceof PlanExpression
                                     || inner instanceof PythonFuncExpression))
             && rewrite.keys.size() + rewrite.functions.size() > 0;
-    Shortcuts filtered = answerable ? reading.filterHints().shortcuts() : null;
-    return filtered == null || !filtered.hints().exact()
+    ScanRequest filtered = answerable ? reading.request() : null;
+    return filtered == null || !filtered.filter().exact()
         ? null
         : rewrite.apply(aggregate, filtered, mayCoalesce);
   }
@@ -109,19 +108,11 @@ final class AggregateRewrite {
     if (function instanceof Count
         && argument instanceof Literal literal
         && literal.value() != null) {
-      return new AggregateSpec.Aggregate(AggregateSpec.Kind.COUNT_ROWS, -1, Types.LongType.get());
+      return AggregateSpec.Aggregate.COUNT_ROWS;
     }
-    NestedField column = reading.columns().primitive(reading.inlined(argument));
-    if (column == null) {
-      return null;
-    }
-    return function instanceof Count
-        ? new AggregateSpec.Aggregate(
-            AggregateSpec.Kind.COUNT, column.fieldId(), Types.LongType.get())
-        : new AggregateSpec.Aggregate(
-            function instanceof Min ? AggregateSpec.Kind.MIN : AggregateSpec.Kind.MAX,
-            column.fieldId(),
-            column.type());
+    Kind kind =
+        function instanceof Count ? Kind.COUNT : function instanceof Min ? Kind.MIN : Kind.MAX;
+    return AggregateSpec.Aggregate.of(kind, reading.columns().primitive(reading.inlined(argument)));
   }
 
   private boolean addAggregate(AggregateExpression call) {
@@ -148,17 +139,16 @@ final class AggregateRewrite {
   }
 
   private @Nullable LogicalPlan apply(
-      Aggregate aggregate, Shortcuts filtered, boolean mayCoalesce) {
-    Shortcuts shortcuts =
-        filtered.with(filtered.hints().with(new AggregateSpec(groups, aggregates)));
+      Aggregate aggregate, ScanRequest filtered, boolean mayCoalesce) {
+    ScanRequest request = filtered.withAggregate(new AggregateSpec(groups, aggregates));
     List<Expression> columns = Stream.concat(keys.stream(), functions.stream()).toList();
     if (!reading.allowsAggregates()) {
       return null;
     }
     List<String> names = reading.names(columns);
-    AggregateScan scan = reading.answer(shortcuts.hints(), columns, false);
+    AggregateScan scan = reading.answer(request, columns, false);
     if (scan == null) {
-      return Plans.withChild(aggregate, reading.with(shortcuts));
+      return Plans.withChild(aggregate, reading.with(request));
     }
     List<AttributeReference> partials = new ArrayList<>();
     List<NamedExpression> ofRest = new ArrayList<>();
@@ -175,9 +165,7 @@ final class AggregateRewrite {
             Option.empty(),
             Option.empty());
     if (!scan.answer().complete()) {
-      LogicalPlan rest =
-          reading.with(
-              new Shortcuts(shortcuts.hints(), shortcuts.filters(), scan.answer().answered()));
+      LogicalPlan rest = reading.with(request.withAnsweredFiles(scan.answer().answered()));
       combined =
           new Union(
               Plans.seq(List.of(combined, Nodes.aggregate(keys, ofRest, rest))), false, false);

@@ -7,14 +7,11 @@ import io.icebergfast.config.Settings;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.ResidualFilter;
-import io.icebergfast.pushdown.Hints;
-import io.icebergfast.pushdown.Shortcuts;
-import io.icebergfast.pushdown.TopN;
+import io.icebergfast.pushdown.ScanFilter;
 import io.icebergfast.scan.PredicateTranslator;
 import io.icebergfast.vector.OrderedValues;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.iceberg.Schema;
@@ -58,19 +55,14 @@ final class FilterHints {
     Stream.ofNullable(filter).flatMap(Plans::conjuncts).forEach(this::add);
   }
 
-  Shortcuts shortcuts() {
-    return new Shortcuts(
-        new Hints(Condition.and(conditions), exact, tests, null, null), used, Map.of());
+  ScanFilter filter() {
+    return ScanFilter.of(Condition.and(conditions), exact, tests).describedAs(used);
   }
 
-  /**
-   * With a top-N, which needs to know of each row whether it passes; null if that cannot be had.
-   */
-  @Nullable Shortcuts shortcuts(TopN order) {
+  /** A top-N must know of each row whether it passes. Returns null if the scan cannot tell. */
+  @Nullable ScanFilter filterForTopN() {
     List<ResidualFilter> all = Stream.concat(tests.stream(), inverted.stream()).toList();
-    return covered
-        ? shortcuts().with(new Hints(Condition.and(conditions), exact, all, order, null))
-        : null;
+    return covered ? ScanFilter.of(Condition.and(conditions), exact, all).describedAs(used) : null;
   }
 
   private void add(Expression filter) {

@@ -4,8 +4,9 @@ import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.catalyst.Relations;
-import io.icebergfast.pushdown.Hints;
-import io.icebergfast.pushdown.Shortcuts;
+import io.icebergfast.pushdown.ScanFilter;
+import io.icebergfast.pushdown.ScanRequest;
+import io.icebergfast.pushdown.TopN;
 import io.icebergfast.scan.AggregateScan;
 import io.icebergfast.spark.FastTable;
 import io.icebergfast.table.ReadVersion;
@@ -74,8 +75,19 @@ record FilteredRelation(
         .anyMatch(column -> column.name().equals(MetadataColumns.IS_DELETED.name()));
   }
 
-  FilterHints filterHints() {
-    return new FilterHints(filter, columns, settings);
+  /** A request for the rows of the filter. */
+  ScanRequest request() {
+    return request(new FilterHints(filter, columns, settings).filter());
+  }
+
+  private ScanRequest request(ScanFilter translated) {
+    return ScanRequest.of(table.request().mode()).withFilter(translated);
+  }
+
+  /** Returns null if the scan cannot evaluate the whole filter. */
+  @Nullable ScanRequest request(TopN topN) {
+    ScanFilter translated = new FilterHints(filter, columns, settings).filterForTopN();
+    return translated == null ? null : request(translated).withTopN(topN);
   }
 
   boolean allowsAggregates() {
@@ -86,19 +98,17 @@ record FilteredRelation(
     return results.stream().map(result -> Plans.text(inlined(result))).toList();
   }
 
-  /** What manifests answer of the hints' summary, whose columns are these results. */
-  @Nullable AggregateScan answer(Hints hints, List<Expression> results, boolean allOrNothing) {
+  /** What manifests answer of a request's aggregate, whose columns are these results. */
+  @Nullable AggregateScan answer(
+      ScanRequest request, List<Expression> results, boolean allOrNothing) {
     List<String> filters =
         Stream.ofNullable(filter).flatMap(Plans::conjuncts).map(Plans::text).toList();
-    return table.answer(
-        columns.relation().options(),
-        new Shortcuts(hints, filters, Map.of()),
-        names(results),
-        allOrNothing);
+    ScanRequest described = request.withFilter(request.filter().describedAs(filters));
+    return table.answer(columns.relation().options(), described, names(results), allOrNothing);
   }
 
-  LogicalPlan with(Shortcuts shortcuts) {
-    return with(top, table.with(shortcuts));
+  LogicalPlan with(ScanRequest request) {
+    return with(top, table.with(request));
   }
 
   private static LogicalPlan with(LogicalPlan node, FastTable table) {

@@ -1,11 +1,10 @@
 package io.icebergfast.extensions.rules;
 
-import io.icebergfast.config.Options;
 import io.icebergfast.extensions.catalyst.Plans;
-import io.icebergfast.pushdown.Shortcuts;
+import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.pushdown.TopN;
-import java.util.ArrayList;
-import java.util.List;
+import io.icebergfast.pushdown.TopN.SortColumn;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -53,7 +52,7 @@ public final class FindShortcuts extends Rule<LogicalPlan> {
       found = ranked == null ? null : Plans.withChild(limit, ranked);
     } else if (plan instanceof Filter) {
       FilteredRelation reading = FilteredRelation.of(plan, spark);
-      found = reading == null ? null : reading.with(reading.filterHints().shortcuts());
+      found = reading == null ? null : reading.with(reading.request());
     }
     boolean below = mayCoalesce && !sortsByComputedKey(plan);
     return found != null
@@ -79,31 +78,18 @@ public final class FindShortcuts extends Rule<LogicalPlan> {
         plan instanceof Sort sort && sort.global()
             ? FilteredRelation.of(sort.child(), spark)
             : null;
-    if (reading == null
-        || reading.flagsDeletes()
-        || rows < 1
-        || rows > TopN.MOST_ROWS
-        || !reading.settings().get(Options.SKIP_BY_TOP_N)) {
+    if (reading == null || reading.flagsDeletes()) {
       return null;
     }
-    List<SortOrder> order = Plans.list(((Sort) plan).order());
-    List<TopN.Key> keys = new ArrayList<>();
-    for (SortOrder key : order) {
-      NestedField column = reading.columns().primitive(reading.inlined(key.child()));
-      if (column == null) {
-        break;
-      }
-      keys.add(
-          new TopN.Key(
-              column.fieldId(),
-              column.type(),
-              !key.isAscending(),
-              key.nullOrdering() instanceof NullsFirst$));
-    }
-    Shortcuts shortcuts =
-        keys.isEmpty()
-            ? null
-            : reading.filterHints().shortcuts(new TopN(keys, keys.size() == order.size(), rows));
-    return shortcuts == null ? null : Plans.withChild(plan, reading.with(shortcuts));
+    Stream<SortOrder> order = Plans.list(((Sort) plan).order()).stream();
+    TopN topN =
+        TopN.of(order.map(by -> sortColumn(by, reading)).toList(), rows, reading.settings());
+    ScanRequest request = topN == null ? null : reading.request(topN);
+    return request == null ? null : Plans.withChild(plan, reading.with(request));
+  }
+
+  private static @Nullable SortColumn sortColumn(SortOrder order, FilteredRelation reading) {
+    NestedField column = reading.columns().primitive(reading.inlined(order.child()));
+    return SortColumn.of(column, !order.isAscending(), order.nullOrdering() instanceof NullsFirst$);
   }
 }

@@ -3,7 +3,7 @@ package io.icebergfast.extensions.rules;
 import io.icebergfast.extensions.catalyst.Nodes;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.pushdown.AggregateSpec;
-import io.icebergfast.pushdown.Shortcuts;
+import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.scan.AggregateScan;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -35,14 +35,14 @@ final class FoldMetadataAggregates {
         aggregate.groupingExpressions().isEmpty() && !reading.flagsDeletes()
             ? callsOnOtherwiseUnreadColumns(aggregate, reading)
             : Map.of();
-    Shortcuts filtered = calls.isEmpty() ? null : reading.filterHints().shortcuts();
-    if (filtered == null || !filtered.hints().exact() || !reading.allowsAggregates()) {
+    ScanRequest filtered = calls.isEmpty() ? null : reading.request();
+    if (filtered == null || !filtered.filter().exact() || !reading.allowsAggregates()) {
       return null;
     }
     List<Expression> answered = List.copyOf(calls.keySet());
     AggregateScan scan =
         reading.answer(
-            filtered.hints().with(new AggregateSpec(List.of(), List.copyOf(calls.values()))),
+            filtered.withAggregate(new AggregateSpec(List.of(), List.copyOf(calls.values()))),
             answered,
             true);
     if (scan == null || scan.answer().answered().isEmpty()) {
@@ -65,7 +65,7 @@ final class FoldMetadataAggregates {
     // The scan leaves out no file, but like one that does it must stay with this version.
     Map<String, BitSet> manifests = new HashMap<>();
     scan.answer().answered().keySet().forEach(path -> manifests.put(path, new BitSet()));
-    LogicalPlan rest = reading.with(new Shortcuts(filtered.hints(), filtered.filters(), manifests));
+    LogicalPlan rest = reading.with(filtered.withAnsweredFiles(manifests));
     List<NamedExpression> kept =
         Plans.list(rest.output()).stream()
             .filter(

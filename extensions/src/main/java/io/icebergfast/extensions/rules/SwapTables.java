@@ -4,6 +4,7 @@ import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.catalyst.Relations;
+import io.icebergfast.pushdown.ScanRequest.FilterMode;
 import io.icebergfast.report.ScanHistory;
 import io.icebergfast.spark.FastTable;
 import io.icebergfast.table.ReadVersion;
@@ -101,7 +102,7 @@ public final class SwapTables extends Rule<LogicalPlan> {
     if (plan instanceof DataSourceV2Relation relation) {
       return isTarget.test(relation)
           ? relation
-          : swap(relation, belowJoin ? FastTable.Claims.STOCKS : FastTable.Claims.ALL, versions);
+          : swap(relation, belowJoin ? FilterMode.PARTITIONS : FilterMode.ALL, versions);
     }
     if (plan instanceof DeleteFromTable) {
       // Its child is the table to delete from, and not a read.
@@ -116,9 +117,8 @@ public final class SwapTables extends Rule<LogicalPlan> {
     return plan.mapChildren(child -> swap(child, joins, isTarget, versions));
   }
 
-  private LogicalPlan swap(
-      DataSourceV2Relation relation, FastTable.Claims claims, Versions versions) {
-    FastTable fast = fastTable(relation, claims);
+  private LogicalPlan swap(DataSourceV2Relation relation, FilterMode mode, Versions versions) {
+    FastTable fast = fastTable(relation, mode);
     if (fast == null) {
       return relation;
     }
@@ -143,14 +143,13 @@ public final class SwapTables extends Rule<LogicalPlan> {
   }
 
   /** Our table for a relation, or null if that is no read of an Iceberg table's rows. */
-  private static @Nullable FastTable fastTable(
-      DataSourceV2Relation relation, FastTable.Claims claims) {
+  private static @Nullable FastTable fastTable(DataSourceV2Relation relation, FilterMode mode) {
     if (relation.table() instanceof FastTable byFormat) {
       return new FastTable(
           byFormat.stock(),
           byFormat.catalog(),
           byFormat.identifier(),
-          claims,
+          mode,
           byFormat.catalogNanos());
     } else if (relation.table() instanceof SparkTable stock
         && ReadVersion.holdsRows(stock)
@@ -161,7 +160,7 @@ public final class SwapTables extends Rule<LogicalPlan> {
           stock,
           relation.catalog().get(),
           relation.identifier().isDefined() ? relation.identifier().get() : null,
-          claims,
+          mode,
           catalogNanos());
     }
     return null;
