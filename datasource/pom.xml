@@ -54,7 +54,6 @@
     <dependency>
       <groupId>org.apache.iceberg</groupId>
       <artifactId>iceberg-aws-bundle</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.icebergfast</groupId>
@@ -96,6 +95,28 @@
       </resource>
     </resources>
     <plugins>
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.2.0</version>
+        <executions>
+          <execution>
+            <!-- The disk cache serves an entry only to the sources that wrote it. -->
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <exportAntProperties>true</exportAntProperties>
+              <target>
+                <checksum algorithm="SHA-256" totalproperty="sources.digest" forceoverwrite="true"
+                          todir="${project.build.directory}/digests">
+                  <fileset dir="src" excludes="test/**"/>
+                </checksum>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

@@ -1,11 +1,20 @@
 package io.icebergfast;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noFields;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.icebergfast.cache.ReadResources;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.spark.FastSource;
+import io.icebergfast.table.IcebergInternals;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -17,14 +26,18 @@ class PackageOrderTest {
               "metrics",
               "vector",
               "predicate",
+              "pushdown",
               "io",
               "cache",
               "parquet",
               "manifest",
+              "table",
               "catalog",
               "plan",
               "read",
               "deletes",
+              "report",
+              "scan",
               "spark")
           .map(name -> "io.icebergfast." + name + "..")
           .toList();
@@ -43,6 +56,51 @@ class PackageOrderTest {
           .resideInAnyPackage(ORDER.subList(i + 1, ORDER.size()).toArray(String[]::new))
           .check(MAIN);
     }
+  }
+
+  @Test
+  void theRestClientDependsOnTheCatalogAndNotTheOtherWay() {
+    noClasses()
+        .that()
+        .resideInAPackage("io.icebergfast.catalog")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("io.icebergfast.catalog.rest")
+        .check(MAIN);
+  }
+
+  @Test
+  void oneClassUsesReflection() {
+    noClasses()
+        .that()
+        .doNotBelongToAnyOf(IcebergInternals.class)
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("org.apache.iceberg.common..", "org.apache.commons.lang3.reflect..")
+        .orShould()
+        .dependOnClassesThat()
+        .belongToAnyOf(Field.class, Method.class)
+        .check(MAIN);
+  }
+
+  @Test
+  void oneObjectOwnsWhatBelongsToTheJvm() {
+    fields().that().areStatic().should().beFinal().check(MAIN);
+    noFields()
+        .that()
+        .areStatic()
+        .should()
+        .haveRawType(
+            resideInAnyPackage("java.util.concurrent..", "com.github.benmanes..")
+                .or(assignableTo(ThreadLocal.class)))
+        .check(MAIN);
+
+    noClasses()
+        .that()
+        .doNotBelongToAnyOf(FastRuntime.class)
+        .should()
+        .callMethod(ReadResources.class, "create")
+        .check(MAIN);
   }
 
   @Test

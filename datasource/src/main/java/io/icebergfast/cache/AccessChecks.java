@@ -20,7 +20,7 @@ final class AccessChecks {
     }
   }
 
-  private final SingleFlight<Access, Boolean> checks = new SingleFlight<>();
+  private final SingleFlight<Access, Boolean> checks = new SingleFlight<>(false);
   private final Cache<Access, Boolean> granted;
 
   AccessChecks(Ticker ticker) {

@@ -55,7 +55,7 @@ final class CacheSegments {
     }
   }
 
-  synchronized List<CacheStats> figures() {
+  synchronized List<CacheStats> stats() {
     return all().stream()
         .map(CacheStats::of)
         .sorted(Comparator.comparing(CacheStats::catalog).thenComparing(CacheStats::kind))

@@ -1,9 +1,6 @@
 package io.icebergfast.cache;
 
-import io.icebergfast.config.Options;
-import io.icebergfast.config.Settings;
-import io.icebergfast.config.Sizes;
-import io.icebergfast.io.Pools;
+import io.icebergfast.config.Warnings;
 import io.icebergfast.io.Slice;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,33 +10,24 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Decoded metadata in a folder that several drivers of one user may share. Entries appear by an
  * atomic rename and never change, so there are no locks. Whatever goes wrong is a miss.
  */
 public final class DiskCache {
-  private static final Logger LOG = LoggerFactory.getLogger(DiskCache.class);
-  private static final Map<Path, DiskCache> OPEN = new ConcurrentHashMap<>();
+
   // The query that loaded the values is still running, and has better use for the cores.
   private static final Duration WRITE_DELAY = Duration.ofSeconds(1);
   private static final long MOST_PENDING = Runtime.getRuntime().maxMemory() / 20;
-
-  static {
-    Runtime.getRuntime()
-        .addShutdownHook(new Thread(null, DiskCache::flushAll, "iceberg-fast-exit", 0, false));
-  }
 
   private record Pending(String key, long weight, Supplier<Slice> entry) {}
 
@@ -48,40 +36,25 @@ public final class DiskCache {
   private final Queue<Pending> pending = new ConcurrentLinkedQueue<>();
   private final AtomicLong pendingWeight = new AtomicLong();
   private final AtomicBoolean scheduled = new AtomicBoolean();
-  private final AtomicBoolean warned = new AtomicBoolean();
-  private volatile long limit;
 
-  DiskCache(DiskFolder folder, long limit) {
+  private final AtomicBoolean warned = new AtomicBoolean();
+  private final long limit;
+  private final Executor writer;
+
+  DiskCache(DiskFolder folder, long limit, Executor writer) {
+    this.writer = writer;
     this.folder = folder;
     this.limit = limit;
     this.usable = attempt(folder::makePrivate);
   }
 
-  /** The cache that these settings name, or null if it is off or its folder is unfit. */
-  public static @Nullable DiskCache of(Settings settings) {
-    long limit = settings.get(Options.DISK_CACHE_MAX_SIZE);
-    if (!settings.get(Options.DISK_CACHE) || limit == Sizes.OFF) {
-      return null;
-    }
-    DiskCache cache =
-        OPEN.computeIfAbsent(
-            DiskFolder.within(settings.get(Options.DISK_CACHE_DIR)),
-            path -> new DiskCache(new DiskFolder(path, DiskFolder::hashed), limit));
-    cache.limit = limit;
-    return cache.usable ? cache : null;
+  boolean isUsable() {
+    return usable;
   }
 
-  /** Finishes the writes that are waiting. */
-  public static void flushAll() {
-    OPEN.values().forEach(DiskCache::flush);
-  }
-
-  /** Empties every folder that this JVM has used. */
-  public static void clearAll() {
-    for (DiskCache cache : OPEN.values()) {
-      cache.flush();
-      var unused = cache.usable && cache.attempt(() -> cache.folder.trimTo(0));
-    }
+  void clear() {
+    flush();
+    var unused = usable && attempt(() -> folder.trimTo(0));
   }
 
   boolean mayHave(String key) {
@@ -117,7 +90,7 @@ public final class DiskCache {
     pendingWeight.addAndGet(value.weight());
     pending.add(new Pending(key, value.weight(), () -> DiskEntry.encode(key, value, codec)));
     if (!scheduled.getAndSet(true)) {
-      Pools.WAITERS.execute(
+      writer.execute(
           () -> {
             long seen = 0;
             for (int quiet = 0; quiet < 10 && seen < MOST_PENDING / 2; seen = pendingWeight.get()) {
@@ -144,12 +117,12 @@ public final class DiskCache {
   }
 
   /** The folder, with its entries and bytes as of now. */
-  public record Figures(Path folder, long entries, long bytes, long limit) {}
+  public record Stats(Path folder, long entries, long bytes, long limit) {}
 
-  public Figures figures() {
+  public Stats stats() {
     List<DiskFolder.Listed> files = new ArrayList<>();
     var unused = attempt(() -> files.addAll(folder.list()));
-    return new Figures(
+    return new Stats(
         folder.path(),
         files.size(),
         files.stream().mapToLong(DiskFolder.Listed::size).sum(),
@@ -166,10 +139,9 @@ public final class DiskCache {
       return true;
     } catch (IOException | RuntimeException e) {
       if (!warned.getAndSet(true)) {
-        LOG.warn(
-            "Cannot keep metadata in {}: {}. Queries go on without it. Set spark.icebergfast.cache.disk.dir to another folder, or cache.disk.enabled to false.",
-            folder.path(),
-            e.toString());
+        Warnings.once(
+            "Cannot keep metadata in %s: %s. Queries go on without it. Set spark.icebergfast.cache.disk.dir to another folder, or cache.disk.enabled to false."
+                .formatted(folder.path(), e));
       }
       return false;
     }

@@ -3,8 +3,5 @@ package io.icebergfast.cache;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
-/**
- * How one kind of value lies in the disk cache. A change to any codec raises {@link
- * DiskEntry#VERSION}.
- */
+/** How one kind of value lies in the disk cache. */
 public record DiskCodec<T>(BiConsumer<T, EntryWriter> writer, Function<EntryReader, T> reader) {}

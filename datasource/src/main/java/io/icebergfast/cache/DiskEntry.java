@@ -1,5 +1,6 @@
 package io.icebergfast.cache;
 
+import io.icebergfast.config.BuildInfo;
 import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
 import java.util.zip.CRC32C;
@@ -8,14 +9,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One file of the disk cache: the format version, the full key, the value, and a checksum of the
- * three.
+ * One file of the disk cache: the format version, the digest of the sources with the full key, the
+ * value, and a checksum of the three.
  */
 public final class DiskEntry {
-  /**
-   * Also raised when a decoder learns to distrust a statistic, since entries hold what it decided.
-   */
   static final int VERSION = 1;
+
+  // An entry holds which statistics its decoder trusted, so it is good only for the code that wrote
+  // it.
+  private static final String SOURCES = BuildInfo.get("sources");
 
   private static final Logger LOG = LoggerFactory.getLogger(DiskEntry.class);
 
@@ -23,7 +25,8 @@ public final class DiskEntry {
 
   public static <T> Slice encode(String key, T value, DiskCodec<T> codec) {
     long expected = 4096 + (value instanceof Weighted weighted ? weighted.weight() : 0);
-    EntryWriter out = new EntryWriter((int) Math.min(expected, 1 << 30)).number(VERSION).text(key);
+    EntryWriter out =
+        new EntryWriter((int) Math.min(expected, 1 << 30)).number(VERSION).text(versioned(key));
     codec.writer().accept(value, out);
     return out.number(checksum(out.written())).written();
   }
@@ -48,11 +51,15 @@ public final class DiskEntry {
       boolean matches =
           new EntryReader(entry.from(body.length())).number() == checksum(body)
               && in.number() == VERSION
-              && in.text().equals(key);
+              && in.text().equals(versioned(key));
       return matches ? codec.reader().apply(in) : null;
     } catch (CorruptFileException malformed) {
       return null;
     }
+  }
+
+  static String versioned(String key) {
+    return SOURCES + " " + key;
   }
 
   static long checksum(Slice bytes) {

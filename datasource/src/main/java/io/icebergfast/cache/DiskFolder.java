@@ -45,7 +45,7 @@ record DiskFolder(Path path, UnaryOperator<String> namer) {
   }
 
   static String hashed(String key) {
-    return DigestUtils.sha256Hex(key);
+    return DigestUtils.sha256Hex(DiskEntry.versioned(key));
   }
 
   Path fileOf(String key) {

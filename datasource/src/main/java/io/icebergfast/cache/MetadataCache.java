@@ -1,29 +1,30 @@
 package io.icebergfast.cache;
 
-import static java.util.Objects.requireNonNull;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.icebergfast.config.CacheKind;
 import io.icebergfast.config.CacheLimits;
+import io.icebergfast.config.Options;
+import io.icebergfast.config.Settings;
 import io.icebergfast.config.Sizes;
+import io.icebergfast.config.Warnings;
 import io.icebergfast.io.Pools;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The JVM's cache of metadata, bounded in bytes. Nothing in it expires. */
+/** The cache of metadata, bounded in bytes. Nothing in it expires. */
 public final class MetadataCache {
-  public static final MetadataCache SHARED = new MetadataCache();
 
   private record Key(String table, Object identity) {}
 
@@ -31,11 +32,42 @@ public final class MetadataCache {
 
   private final CacheSegments segments = new CacheSegments();
   private final AccessChecks access = new AccessChecks(System::nanoTime);
-  private final ConcurrentMap<Load, CompletableFuture<Weighted>> loads = new ConcurrentHashMap<>();
+  private final SingleFlight<Object, Weighted> loads = new SingleFlight<>(false);
+  private final Map<List<?>, DiskCache> disks = new ConcurrentHashMap<>();
+  private final Pools pools;
 
   // Bounded, because counters live on in the history of scans.
   private final Cache<Counters, Set<Object>> counted =
       Caffeine.newBuilder().weakKeys().maximumSize(64).executor(Runnable::run).build();
+
+  public MetadataCache(Pools pools) {
+    this.pools = pools;
+  }
+
+  /** The disk cache that these settings name, or null if it is off or its folder is unfit. */
+  public @Nullable DiskCache disk(Settings settings) {
+    long limit = settings.get(Options.DISK_CACHE_MAX_SIZE);
+    if (!settings.get(Options.DISK_CACHE) || limit == Sizes.OFF) {
+      return null;
+    }
+    Path folder = DiskFolder.within(settings.get(Options.DISK_CACHE_DIR));
+    DiskCache disk =
+        disks.computeIfAbsent(
+            List.of(folder, limit),
+            key ->
+                new DiskCache(new DiskFolder(folder, DiskFolder::hashed), limit, pools.waiting()));
+    return disk.isUsable() ? disk : null;
+  }
+
+  /** Finishes the writes that are waiting. */
+  public void flushDisks() {
+    disks.values().forEach(DiskCache::flush);
+  }
+
+  /** Empties every folder that has been used. */
+  public void clearDisks() {
+    disks.values().forEach(DiskCache::clear);
+  }
 
   /** Counters for a prefetch and then its scan, to which finding what was prefetched is no hit. */
   public Counters countingEachValueOnce() {
@@ -50,10 +82,6 @@ public final class MetadataCache {
   }
 
   /** Takes no settings, so that a bad one cannot keep a stale entry in. */
-  public void remove(String catalog, CacheKind kind, String table, Object identity) {
-    segments.of(catalog, kind).remove(new Key(table, identity));
-  }
-
   public void removeIf(String catalog, CacheKind kind, String table, Predicate<Object> unwanted) {
     segments
         .of(catalog, kind)
@@ -65,11 +93,11 @@ public final class MetadataCache {
   }
 
   public long weight() {
-    return figures().stream().mapToLong(CacheStats::weight).sum();
+    return stats().stream().mapToLong(CacheStats::weight).sum();
   }
 
-  public List<CacheStats> figures() {
-    return segments.figures();
+  public List<CacheStats> stats() {
+    return segments.stats();
   }
 
   /** The entries of one table. An identity is a record of everything that its value depends on. */
@@ -109,6 +137,11 @@ public final class MetadataCache {
     private CacheSegment segment(CacheKind kind) {
       CacheSegment segment = segments.of(scope.catalog(), kind);
       if (segment.limit != limits.of(kind)) {
+        if (segment.limit != Sizes.OFF && isOn(kind)) {
+          Warnings.once(
+              "The limit on cached %s of catalog %s has changed. The sessions of a JVM share one cache, and each holds it to its own cache.max-weight, so give them all the same."
+                  .formatted(kind.label(), scope.catalog()));
+        }
         segment.limit = limits.of(kind);
         if (isOn(kind)) {
           segments.makeRoom(segment, 0, limits);
@@ -127,35 +160,41 @@ public final class MetadataCache {
         countHitIf(first, kind);
         return CompletableFuture.completedFuture((T) cached);
       }
-      Load load = new Load(segment(kind), new Key(scope.table(), identity), scope.client());
-      CompletableFuture<Weighted> ours = new CompletableFuture<>();
-      CompletableFuture<Weighted> theirs = isOn(kind) ? loads.putIfAbsent(load, ours) : null;
-      if (theirs != null) {
-        countHitIf(first, kind);
-        // The reader that began the load may stop early, which is no failure of ours.
-        return ((CompletableFuture<T>) theirs)
-            .exceptionallyCompose(
-                failure ->
-                    isCancellation(failure)
-                        ? get(kind, identity, loader)
-                        : CompletableFuture.failedFuture(failure));
-      }
+      Object load =
+          isOn(kind)
+              ? new Load(segment(kind), new Key(scope.table(), identity), scope.client())
+              : new Object();
+      AtomicBoolean ours = new AtomicBoolean();
+      CompletableFuture<Weighted> result =
+          loads.join(
+              load,
+              () -> {
+                ours.set(true);
+                return load(kind, identity, loader);
+              });
+      countHitIf(first && !ours.get(), kind);
+      return (CompletableFuture<T>) result;
+    }
+
+    private <T extends Weighted> CompletableFuture<Weighted> load(
+        CacheKind kind, Object identity, Supplier<CompletableFuture<T>> loader) {
       countMiss(kind);
       long start = System.nanoTime();
-      try {
-        Weighted justLoaded = peek(kind, identity);
-        CompletableFuture<T> loading =
-            justLoaded == null ? loader.get() : CompletableFuture.completedFuture((T) justLoaded);
-        var unused =
-            loading.whenComplete(
-                (value, failure) -> {
-                  countLoad(kind, start);
-                  finish(load, ours, value, failure);
-                });
-      } catch (RuntimeException | Error e) {
-        finish(load, ours, null, e);
-      }
-      return (CompletableFuture<T>) ours;
+      Weighted justLoaded = peek(kind, identity);
+      return justLoaded != null
+          ? CompletableFuture.completedFuture(justLoaded)
+          : loader
+              .get()
+              .whenComplete((value, failure) -> countLoad(kind, start))
+              .thenApply(
+                  value -> {
+                    put(kind, identity, value);
+                    return value;
+                  });
+    }
+
+    public @Nullable DiskCache disk() {
+      return MetadataCache.this.disk(scope.settings());
     }
 
     /** Like {@link #get}, with the disk cache between memory and the loader. */
@@ -168,7 +207,7 @@ public final class MetadataCache {
           kind,
           identity,
           () -> {
-            DiskCache disk = DiskCache.of(scope.settings());
+            DiskCache disk = disk();
             if (disk == null) {
               return loader.get();
             }
@@ -184,7 +223,7 @@ public final class MetadataCache {
                 };
             // A miss must not queue behind decoding, or its request would start late.
             return disk.mayHave(key)
-                ? CompletableFuture.supplyAsync(() -> read(disk, key, codec), Pools.DECODERS)
+                ? CompletableFuture.supplyAsync(() -> read(disk, key, codec), pools.decoding())
                     .thenCompose(orLoad)
                 : orLoad.apply(null);
           });
@@ -195,25 +234,6 @@ public final class MetadataCache {
       T stored = disk.read(key, codec);
       counters.add(Metric.METADATA_DISK_TIME, System.nanoTime() - start);
       return stored;
-    }
-
-    private void finish(
-        Load load,
-        CompletableFuture<Weighted> result,
-        @Nullable Weighted value,
-        @Nullable Throwable failure) {
-      try {
-        if (value != null) {
-          put(load.segment.kind, load.key.identity, value);
-        }
-      } finally {
-        loads.remove(load, result);
-        if (value != null) {
-          result.complete(value);
-        } else {
-          result.completeExceptionally(requireNonNull(failure));
-        }
-      }
     }
 
     public @Nullable Weighted peek(CacheKind kind, Object identity) {
@@ -250,10 +270,5 @@ public final class MetadataCache {
       (hit ? segment(kind).diskHits : segment(kind).diskMisses).increment();
       counters.add(Metric.METADATA_DISK_HITS, hit ? 1 : 0);
     }
-  }
-
-  private static boolean isCancellation(Throwable failure) {
-    return failure instanceof CancellationException
-        || failure.getCause() instanceof CancellationException;
   }
 }

@@ -1,5 +1,6 @@
 package io.icebergfast.catalog;
 
+import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.config.Settings;
 import java.time.Clock;
 import java.util.Map;
@@ -12,7 +13,12 @@ import java.util.function.Supplier;
  * @param settings ours as of now, since a session's can change
  */
 public record CatalogContext(
-    String name, Map<String, String> options, Supplier<Settings> settings, Clock clock) {
+    String name,
+    Map<String, String> options,
+    Supplier<Settings> settings,
+    Clock clock,
+    MetadataCache cache,
+    EndpointLimits endpoints) {
   @Override
   public String toString() {
     // The options hold secrets.

@@ -1,11 +1,7 @@
 package io.icebergfast.catalog;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import io.icebergfast.spark.FastTable;
 import io.icebergfast.table.ReadVersion;
 import io.icebergfast.table.StockTables;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
@@ -14,6 +10,7 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -24,32 +21,24 @@ import org.jspecify.annotations.Nullable;
  * read.
  */
 public final class ExpiredVersions {
-  // By Iceberg's table, so that all the scans of a query move to the same version.
-  private static final Cache<Object, Map<Object, SparkTable>> SUCCESSORS =
-      Caffeine.newBuilder()
-          .weakKeys()
-          .expireAfterWrite(Duration.ofSeconds(5))
-          .executor(Runnable::run)
-          .build();
-
-  private ExpiredVersions() {}
+  // Each query has its own, so that all its scans move to the same version.
+  private final Map<Object, SparkTable> successors = new ConcurrentHashMap<>();
 
   /**
    * The table as it is now, or null if that is no other snapshot of the same table with the same
    * columns.
    */
-  public static @Nullable ReadVersion successor(FastTable table, CaseInsensitiveStringMap options) {
-    ReadVersion stale = table.versionToRead(options);
-    Identifier name = table.identifier();
-    if (name == null
-        || stale.isTimeTravel()
-        || !(table.catalog() instanceof TableCatalog catalog)) {
+  public @Nullable ReadVersion successor(
+      CatalogPlugin owner,
+      @Nullable Identifier name,
+      ReadVersion stale,
+      CaseInsensitiveStringMap options) {
+    if (name == null || stale.isTimeTravel() || !(owner instanceof TableCatalog catalog)) {
       return null;
     }
     SparkTable reloaded =
-        SUCCESSORS
-            .get(stale.stock().table(), key -> new ConcurrentHashMap<>())
-            .computeIfAbsent(stale.identity(), version -> reload(catalog, name, stale.stock()));
+        successors.computeIfAbsent(
+            stale.identity(), version -> reload(catalog, name, stale.stock()));
     ReadVersion current =
         reloaded == null
             ? null

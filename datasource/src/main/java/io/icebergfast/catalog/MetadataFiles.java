@@ -1,5 +1,7 @@
 package io.icebergfast.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import io.icebergfast.cache.DiskCache;
 import io.icebergfast.cache.DiskCodec;
 import io.icebergfast.cache.MetadataCache;
@@ -49,32 +51,31 @@ final class MetadataFiles implements FileIO {
     }
   }
 
-  private final FileIO io;
   private final String table;
   private final @Nullable String known;
   private final @Nullable DiskCache disk;
   private final MetadataCache.View cache;
+  private @Nullable FileIO wrapped;
   private int attempts;
   private @Nullable Contents fetched;
   private @Nullable Exception failure;
 
-  MetadataFiles(
-      FileIO io,
-      String table,
-      @Nullable String known,
-      @Nullable DiskCache disk,
-      MetadataCache.View cache) {
-    this.io = io;
+  MetadataFiles(String table, @Nullable String known, MetadataCache.View cache) {
     this.table = table;
     this.known = known;
-    this.disk = disk;
+    this.disk = cache.disk();
     this.cache = cache;
+  }
+
+  FileIO wrap(FileIO io) {
+    wrapped = io;
+    return this;
   }
 
   @Override
   public InputFile newInputFile(String path) {
     if (!path.contains("metadata.json")) {
-      return io.newInputFile(path);
+      return requireNonNull(wrapped).newInputFile(path);
     } else if (path.equals(known)) {
       throw new TableLoader.Unchanged();
     } else if (++attempts > ATTEMPTS) {
@@ -96,7 +97,7 @@ final class MetadataFiles implements FileIO {
   }
 
   private byte[] read(String path, int most) {
-    try (InputStream in = io.newInputFile(path).newStream()) {
+    try (InputStream in = requireNonNull(wrapped).newInputFile(path).newStream()) {
       byte[] bytes = new byte[1];
       if (most == 1 && in instanceof RangeReadable ranges) {
         ranges.readFully(0, bytes);
@@ -156,11 +157,11 @@ final class MetadataFiles implements FileIO {
 
   @Override
   public OutputFile newOutputFile(String path) {
-    return io.newOutputFile(path);
+    return requireNonNull(wrapped).newOutputFile(path);
   }
 
   @Override
   public void deleteFile(String path) {
-    io.deleteFile(path);
+    requireNonNull(wrapped).deleteFile(path);
   }
 }

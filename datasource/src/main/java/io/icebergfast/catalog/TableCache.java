@@ -6,10 +6,9 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.icebergfast.cache.CacheScope;
 import io.icebergfast.cache.MetadataCache;
-import io.icebergfast.catalog.rest.RestLoader;
+import io.icebergfast.cache.SingleFlight;
 import io.icebergfast.config.CacheKind;
 import io.icebergfast.io.HadoopUser;
-import io.icebergfast.manifest.StaleVersions;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.table.CommitTracker;
@@ -18,17 +17,17 @@ import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.CachingCatalog;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Catalog.TableBuilder;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -63,7 +62,8 @@ public final class TableCache extends CachingCatalog {
   // That a table is unchanged says nothing of the credentials that come with it.
   private final long fullLoadMillis;
   private final String instance = UUID.randomUUID().toString();
-  private final Map<Key, CompletableFuture<Table>> loads = new ConcurrentHashMap<>();
+  private final SingleFlight<Key, Table> loads = new SingleFlight<>(false);
+  private final AtomicLong changes = new AtomicLong();
   private final LoadingCache<TableIdentifier, Map<String, Long>> commits =
       Caffeine.newBuilder()
           .weakValues()
@@ -71,15 +71,16 @@ public final class TableCache extends CachingCatalog {
           .build(name -> new ConcurrentHashMap<>());
 
   /** {@code query} identifies the statement that the calling thread is analyzing, if any. */
-  public TableCache(Catalog catalog, CatalogContext context, Supplier<@Nullable Object> query) {
-    super(catalog, true, CatalogProperties.CACHE_EXPIRATION_INTERVAL_MS_OFF, System::nanoTime);
+  public TableCache(TableLoader loader, CatalogContext context, Supplier<@Nullable Object> query) {
+    super(
+        loader.catalog(),
+        true,
+        CatalogProperties.CACHE_EXPIRATION_INTERVAL_MS_OFF,
+        System::nanoTime);
     Map<String, String> options = context.options();
-    this.catalog = catalog;
+    this.catalog = loader.catalog();
     this.context = context;
-    this.loader =
-        RestLoader.isRest(options)
-            ? new RestLoader(catalog)
-            : new MetastoreLoader(catalog, context);
+    this.loader = loader;
     this.fullLoadMillis =
         PropertyUtil.propertyAsLong(
             catalog instanceof RESTCatalog rest ? rest.properties() : options,
@@ -107,10 +108,12 @@ public final class TableCache extends CachingCatalog {
   }
 
   private MetadataCache.View view() {
-    return MetadataCache.SHARED.view(
-        new CacheScope(context.name(), instance, instance, context.settings().get()),
-        new Counters(),
-        Metric.Side.DRIVER);
+    return context
+        .cache()
+        .view(
+            new CacheScope(context.name(), instance, instance, context.settings().get()),
+            new Counters(),
+            Metric.Side.DRIVER);
   }
 
   @Override
@@ -121,59 +124,44 @@ public final class TableCache extends CachingCatalog {
   private Table recent(Key name) {
     MetadataCache.View cache = view();
     if (intervalMillis == 0 || !cache.isOn(CacheKind.TABLES)) {
-      return load(name, cache, null);
+      return load(name, cache, false);
     }
     Table fresh = fresh(name, cache);
     if (fresh != null) {
       cache.countHit(CacheKind.TABLES);
       return fresh;
     }
-    CompletableFuture<Table> ours = new CompletableFuture<>();
-    try {
-      return QueryPins.once(
-          loads,
-          name,
-          ours,
-          () -> {
-            Table justLoaded = fresh(name, cache);
-            return justLoaded == null ? load(name, cache, ours) : justLoaded;
-          });
-    } finally {
-      loads.remove(name, ours);
-    }
+    return loads.get(
+        name,
+        () -> Objects.requireNonNullElseGet(fresh(name, cache), () -> load(name, cache, true)));
   }
 
   private @Nullable Table fresh(Key name, MetadataCache.View cache) {
     Instant now = context.clock().instant();
-    Table table =
-        cache.peek(CacheKind.TABLES, name) instanceof CachedTable cached
-                && now.isBefore(cached.credentialsDue())
-                && (intervalMillis < 0
-                    || (!now.isBefore(cached.checked())
-                        && now.isBefore(cached.checked().plusMillis(intervalMillis))))
-            ? cached.table().get()
-            : null;
-    return table == null || StaleVersions.areNoted(metadataOf(table)) ? null : table;
-  }
-
-  private static TableMetadata metadataOf(Table cached) {
-    return ((BaseTable) cached).operations().current();
+    return cache.peek(CacheKind.TABLES, name) instanceof CachedTable cached
+            && now.isBefore(cached.credentialsDue())
+            && (intervalMillis < 0
+                || (!now.isBefore(cached.checked())
+                    && now.isBefore(cached.checked().plusMillis(intervalMillis))))
+        ? cached.table().get()
+        : null;
   }
 
   /**
-   * Asks the catalog, and keeps the answer if {@code ticket} is still the table's load in flight.
+   * Asks the catalog, and with {@code keeps} caches the answer unless a table has changed
+   * meanwhile.
    */
-  private Table load(Key name, MetadataCache.View cache, @Nullable Object ticket) {
+  private Table load(Key name, MetadataCache.View cache, boolean keeps) {
+    long changesBefore = changes.get();
     long start = System.nanoTime();
     Instant now = context.clock().instant();
-    CachedTable cached = ticket == null ? null : (CachedTable) cache.peek(CacheKind.TABLES, name);
+    CachedTable cached = !keeps ? null : (CachedTable) cache.peek(CacheKind.TABLES, name);
     Table known =
         cached == null
                 || !now.isBefore(cached.credentialsDue())
                 || !now.isBefore(cached.loaded().plusMillis(fullLoadMillis))
             ? null
             : cached.table().get();
-    known = known == null || StaleVersions.areNoted(metadataOf(known)) ? null : known;
 
     Growth growth = new Growth(name);
     CommitTracker tracker = new CommitTracker(commits.get(name.name));
@@ -195,14 +183,16 @@ public final class TableCache extends CachingCatalog {
       }
       Table table = watch(loaded.table(), name.name, growth, tracker);
       WatchedOperations.chargeLoad(table, start);
-      if (ticket != null && table instanceof BaseTable rows) {
+      if (keeps && table instanceof BaseTable rows) {
         version = CachedTable.of(rows, loaded.version(), now, context.options());
         version = rows.operations() instanceof WatchedOperations ? version : version.weakened();
       }
       return table;
     } finally {
       cache.countLoad(CacheKind.TABLES, start);
-      keep(name, version, cache, ticket);
+      if (keeps) {
+        keep(name, version, cache, changesBefore);
+      }
     }
   }
 
@@ -213,21 +203,22 @@ public final class TableCache extends CachingCatalog {
     }
     BaseTable watched =
         new WatchedOperations(
-                (BaseTable) table, growth, () -> forget(name), tracker, new AtomicLong())
+                (BaseTable) table,
+                growth,
+                () -> forget(name),
+                () -> evictIf(growth.name::equals),
+                tracker,
+                new AtomicLong())
             .watched();
     growth.table = new WeakReference<>(watched);
     return watched;
   }
 
-  @SuppressWarnings("ReferenceEquality")
   private synchronized void keep(
-      Key name, @Nullable CachedTable version, MetadataCache.View cache, @Nullable Object ticket) {
-    if (ticket == null || loads.get(name) != ticket) {
-      return;
-    }
+      Key name, @Nullable CachedTable version, MetadataCache.View cache, long changesBefore) {
     if (version == null) {
-      MetadataCache.SHARED.remove(context.name(), CacheKind.TABLES, instance, name);
-    } else {
+      evictIf(name::equals);
+    } else if (changes.get() == changesBefore) {
       cache.put(CacheKind.TABLES, name, version);
     }
   }
@@ -273,16 +264,22 @@ public final class TableCache extends CachingCatalog {
     catalog.invalidateTable(name);
     tableCache.invalidateAll();
     synchronized (this) {
-      loads.keySet().removeIf(key -> key.name.equals(keyOf(name)));
-      MetadataCache.SHARED.removeIf(
-          context.name(), CacheKind.TABLES, instance, key -> ((Key) key).name.equals(keyOf(name)));
+      changes.incrementAndGet();
+      loads.loads().keySet().removeIf(key -> key.name.equals(keyOf(name)));
+      evictIf(key -> key.name.equals(keyOf(name)));
     }
     pins.release(name);
   }
 
   /** Empties this catalog's share of the cache, which would otherwise keep its clients alive. */
   public void releaseAll() {
-    MetadataCache.SHARED.removeIf(context.name(), CacheKind.TABLES, instance, key -> true);
+    evictIf(key -> true);
+  }
+
+  private void evictIf(Predicate<Key> unwanted) {
+    context
+        .cache()
+        .removeIf(context.name(), CacheKind.TABLES, instance, key -> unwanted.test((Key) key));
   }
 
   @Override
@@ -317,6 +314,6 @@ public final class TableCache extends CachingCatalog {
   private Table adopt(Table table, TableIdentifier name) {
     invalidateTable(name);
     return watch(
-        table, name, new Growth(new Key(name)), new CommitTracker(commits.get(keyOf(name))));
+        table, name, new Growth(new Key(keyOf(name))), new CommitTracker(commits.get(keyOf(name))));
   }
 }

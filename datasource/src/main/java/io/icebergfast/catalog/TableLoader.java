@@ -2,12 +2,15 @@ package io.icebergfast.catalog;
 
 import io.icebergfast.cache.MetadataCache;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.jspecify.annotations.Nullable;
 
 /** Asks a catalog for a table, at little cost if it has not changed. */
 public interface TableLoader {
+  Catalog catalog();
+
   /**
    * A table, and what names this version of it to its catalog: an ETag, a metadata file, or
    * nothing.

@@ -1,12 +1,11 @@
 package io.icebergfast.catalog;
 
+import io.icebergfast.table.IcebergInternals;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.common.DynFields;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +49,7 @@ final class TableWeights {
     for (String name : current.idToName().values()) {
       weight += INDEXED_NAME + name.length();
     }
-    for (Snapshot snapshot : loadedSnapshots(metadata)) {
+    for (Snapshot snapshot : IcebergInternals.loadedSnapshots(metadata)) {
       weight += SNAPSHOT + of(snapshot.manifestListLocation()) + of(snapshot.summary());
     }
     weight +=
@@ -61,16 +60,6 @@ final class TableWeights {
         + metadata.statisticsFiles().stream()
             .mapToLong(file -> STATISTICS_BLOB * (1L + file.blobMetadata().size()))
             .sum();
-  }
-
-  /** Asking for the snapshots would load those that were left out. */
-  private static List<Snapshot> loadedSnapshots(TableMetadata metadata) {
-    DynFields.UnboundField<List<Snapshot>> held =
-        DynFields.builder()
-            .hiddenImpl(TableMetadata.class, "snapshots")
-            .defaultAlwaysNull()
-            .build();
-    return held.isAlwaysNull() ? metadata.snapshots() : held.get(metadata);
   }
 
   // Jackson interns the keys.

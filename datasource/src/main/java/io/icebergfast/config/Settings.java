@@ -8,13 +8,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.text.similarity.LevenshteinDistance;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The settings of one read. Values travel as text, so that a share of the heap means each
@@ -36,8 +32,6 @@ public record Settings(
   private static final Pattern MISSPELT_PREFIX = Pattern.compile("(?i)spark\\.iceberg[-_.]fast\\.");
   private static final Pattern SIMILAR_PREFIX =
       Pattern.compile("(?i)(?:spark\\.)?(?:sql\\.)?(ice[\\w-]*(?:\\.fast)?)\\.(.+)");
-  private static final Logger LOG = LoggerFactory.getLogger(Settings.class);
-  private static final Set<String> WARNED = ConcurrentHashMap.newKeySet();
 
   /**
    * The settings of a read, from all three scopes. A bad one fails it, unless it is switched off.
@@ -59,7 +53,7 @@ public record Settings(
       Map<String, String> sparkConf, String catalogName, Map<String, String> readOptions) {
     List<String> problems = new ArrayList<>();
     Settings settings = collect(sparkConf, catalogName, readOptions, problems);
-    problems.forEach(Settings::warnOnce);
+    problems.forEach(Warnings::once);
     return settings;
   }
 
@@ -100,13 +94,7 @@ public record Settings(
       problems.add(problem);
     } else {
       // It could be another library's.
-      warnOnce(problem);
-    }
-  }
-
-  private static void warnOnce(String problem) {
-    if (WARNED.add(problem)) {
-      LOG.warn("{}", problem);
+      Warnings.once(problem);
     }
   }
 

@@ -182,7 +182,8 @@ final class DeleteFiles {
       AvroFile.checkWhole(bytes, file.length(), context.fetcher().limits());
     }
     try (SplitReader reader =
-        SplitReader.ofContents(context.spec().ofColumns(columns), file, format, bytes)) {
+        SplitReader.ofContents(
+            context.resources(), context.spec().ofColumns(columns), file, format, bytes)) {
       for (ColumnarBatch batch = reader.next(); batch != null; batch = reader.next()) {
         action.accept(batch);
       }

@@ -13,7 +13,6 @@ import org.apache.hadoop.security.token.SecretManager.InvalidToken;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
 import org.apache.iceberg.exceptions.NotFoundException;
-import org.jspecify.annotations.Nullable;
 
 /** What a failed request means. */
 enum FailureKind {
@@ -50,16 +49,15 @@ enum FailureKind {
           NotAuthorizedException.class);
 
   static FailureKind of(Throwable failure) {
-    int status = status(failure);
-    String code = String.valueOf(call(call(failure, "awsErrorDetails"), "errorCode"));
-    if (Boolean.TRUE.equals(call(failure, "isThrottlingException"))) {
+    SdkFailure sdk = SdkFailure.of(failure);
+    if (sdk.throttled()) {
       return THROTTLED;
-    } else if (PASSING.contains(code)) {
+    } else if (PASSING.contains(sdk.code())) {
       return TRANSIENT;
     }
-    return switch (status) {
+    return switch (sdk.status()) {
       case 0 -> withoutAnswer(failure);
-      case 400 -> STALE_CREDENTIALS.contains(code) ? DENIED : PERMANENT;
+      case 400 -> STALE_CREDENTIALS.contains(sdk.code()) ? DENIED : PERMANENT;
       case 401, 403 -> DENIED;
       case 404 -> MISSING;
       case 429, 503 -> THROTTLED;
@@ -77,26 +75,11 @@ enum FailureKind {
         || isCausedBy(failure, NoSuchFileException.class)) {
       return MISSING;
     }
-    boolean passing =
-        isCausedBy(failure, IOException.class) || Boolean.TRUE.equals(call(failure, "retryable"));
+    boolean passing = isCausedBy(failure, IOException.class) || SdkFailure.of(failure).retryable();
     return passing ? TRANSIENT : PERMANENT;
   }
 
   private static boolean isCausedBy(Throwable failure, Class<? extends Throwable> type) {
     return ExceptionUtils.indexOfType(failure, type) >= 0;
-  }
-
-  /** The HTTP status of S3's answer, or 0. */
-  static int status(Throwable failure) {
-    return call(failure, "statusCode") instanceof Integer status ? status : 0;
-  }
-
-  /** By reflection, because the AWS SDK need not be on the class path. */
-  private static @Nullable Object call(@Nullable Object target, String method) {
-    try {
-      return target == null ? null : target.getClass().getMethod(method).invoke(target);
-    } catch (ReflectiveOperationException notTheSdks) {
-      return null;
-    }
   }
 }

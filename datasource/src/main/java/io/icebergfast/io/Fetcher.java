@@ -7,6 +7,7 @@ import io.icebergfast.io.UnreadableFileException.Reason;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import java.io.EOFException;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.concurrent.CancellationException;
@@ -47,6 +48,7 @@ public final class Fetcher implements AutoCloseable {
   private final Executor decoders;
 
   public Fetcher(
+      StorageClients clients,
       String table,
       SerializedFileIO fileIO,
       Settings settings,
@@ -58,11 +60,17 @@ public final class Fetcher implements AutoCloseable {
     this.counters = counters;
     this.side = side;
     HadoopUser user = fileIO.user();
-    this.storage = StorageClient.acquire(fileIO, user);
-    this.decoders = user.on(Pools.DECODERS);
+    this.storage = clients.acquire(fileIO, user);
+    this.decoders = user.on(clients.pools.decoding());
     this.scheduler =
         new RequestScheduler(
-            storage, user.on(Pools.WAITERS), settings, counters, side, this::explain);
+            clients,
+            storage,
+            user.on(clients.pools.waiting()),
+            settings,
+            counters,
+            side,
+            this::explain);
   }
 
   public String table() {
@@ -142,7 +150,11 @@ public final class Fetcher implements AutoCloseable {
     boolean looks = kind == FailureKind.PERMANENT || failure instanceof EOFException;
     try {
       InputFile actual = storage.io().newInputFile(path);
-      if (kind == FailureKind.MISSING || (looks && !actual.exists())) {
+      if (failure.getCause() instanceof FileNotFoundException && actual.exists()) {
+        // So Java reports a local file that it may not open.
+        return new UnreadableFileException(
+            Reason.REFUSED, table, path, failure.getCause().toString(), failure);
+      } else if (kind == FailureKind.MISSING || (looks && !actual.exists())) {
         return new UnreadableFileException(
             Reason.MISSING, table, path, "the file does not exist", failure);
       }
@@ -237,7 +249,7 @@ public final class Fetcher implements AutoCloseable {
   private void patrol(long waitingSince) {
     checkNotCancelled();
     if (System.nanoTime() - waitingSince > LONG_WAIT_NANOS) {
-      RequestScheduler.patrolAll();
+      scheduler.patrolAll();
     } else {
       scheduler.patrol();
     }

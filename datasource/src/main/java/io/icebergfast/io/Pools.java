@@ -1,5 +1,6 @@
 package io.icebergfast.io;
 
+import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
@@ -8,53 +9,52 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The JVM's threads. They are daemons, and end when they have been idle for a moment. */
+/** Thread pools. Their threads are daemons, and end when they have been idle for a moment. */
 public final class Pools {
-  /**
-   * Requests in flight in the whole JVM, which is also the size of each client's connection pool.
-   */
-  static final int MOST_CONNECTIONS = 256;
+  private static final Duration IDLE = Duration.ofSeconds(10);
 
-  private static final int IDLE_SECONDS = 10;
-
-  /**
-   * Waits for storage, catalogs and disks. Each {@link Fetcher} and {@link Lane} bounds its own
-   * share.
-   */
-  public static final Executor WAITERS =
+  private final AtomicInteger threads = new AtomicInteger();
+  private final Executor waiting =
       new ThreadPoolExecutor(
           0,
           Integer.MAX_VALUE,
-          IDLE_SECONDS,
-          TimeUnit.SECONDS,
+          IDLE.toMillis(),
+          TimeUnit.MILLISECONDS,
           new SynchronousQueue<>(),
           daemons("network"));
+  private final Executor decoding =
+      bounded("decoder", Runtime.getRuntime().availableProcessors(), IDLE);
+
+  /** Waits for storage and disks. Each {@link Fetcher} bounds its own share. */
+  public Executor waiting() {
+    return waiting;
+  }
 
   /** Decodes what several tasks or queries share: manifests, footers and delete files. */
-  public static final Executor DECODERS = decoders();
+  public Executor decoding() {
+    return decoding;
+  }
 
-  private Pools() {}
-
-  private static Executor decoders() {
-    int cores = Runtime.getRuntime().availableProcessors();
+  /** A new pool, which needs no shutdown. */
+  public Executor bounded(String role, int size, Duration idle) {
     ThreadPoolExecutor pool =
         new ThreadPoolExecutor(
-            cores,
-            cores,
-            IDLE_SECONDS,
-            TimeUnit.SECONDS,
+            size,
+            size,
+            idle.toMillis(),
+            TimeUnit.MILLISECONDS,
             new LinkedBlockingQueue<>(),
-            daemons("decoder"));
+            daemons(role));
     pool.allowCoreThreadTimeOut(true);
     return pool;
   }
 
-  private static ThreadFactory daemons(String role) {
-    AtomicInteger number = new AtomicInteger();
+  private ThreadFactory daemons(String role) {
     return work -> {
       // Spark's local properties are inheritable, and would pin the first query's state.
       Thread thread =
-          new Thread(null, work, "iceberg-fast-" + role + "-" + number.incrementAndGet(), 0, false);
+          new Thread(
+              null, work, "iceberg-fast-" + role + "-" + threads.incrementAndGet(), 0, false);
       thread.setDaemon(true);
       return thread;
     };

@@ -11,19 +11,20 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 public final class ReadAhead implements AutoCloseable {
   private static final long JVM_BUDGET = Runtime.getRuntime().maxMemory() / 10;
-  private static final AtomicInteger OPEN = new AtomicInteger();
 
+  private final AtomicInteger open;
   private final long limit;
   private long held;
 
-  public ReadAhead(Settings settings) {
+  public ReadAhead(StorageClients clients, Settings settings) {
+    this.open = clients.openReaders;
     this.limit = settings.get(Options.READ_AHEAD);
-    OPEN.incrementAndGet();
+    open.incrementAndGet();
   }
 
   /** The bytes in each half. */
   public long window() {
-    return Math.min(limit, JVM_BUDGET / Math.max(1, OPEN.get())) / 2;
+    return Math.min(limit, JVM_BUDGET / Math.max(1, open.get())) / 2;
   }
 
   public long held() {
@@ -36,6 +37,6 @@ public final class ReadAhead implements AutoCloseable {
 
   @Override
   public void close() {
-    OPEN.decrementAndGet();
+    open.decrementAndGet();
   }
 }

@@ -11,11 +11,8 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
@@ -33,9 +30,8 @@ import org.jspecify.annotations.Nullable;
  * completed under the lock.
  */
 final class RequestScheduler {
-  private static final Semaphore CONNECTIONS = new Semaphore(Pools.MOST_CONNECTIONS);
+
   private static final int MOST_ATTEMPTS = 3;
-  private static final Set<RequestScheduler> BUSY = ConcurrentHashMap.newKeySet();
 
   private static final class Request {
     final RemoteFile file;
@@ -71,6 +67,7 @@ final class RequestScheduler {
     }
   }
 
+  private final StorageClients clients;
   private final StorageClient storage;
   private final Counters counters;
   private final Metric.Side side;
@@ -91,12 +88,14 @@ final class RequestScheduler {
 
   /** Takes over the caller's reference to the storage. */
   RequestScheduler(
+      StorageClients clients,
       StorageClient storage,
       Executor network,
       Settings settings,
       Counters counters,
       Metric.Side side,
       BiFunction<RemoteFile, Exception, RuntimeException> explainer) {
+    this.clients = clients;
     this.storage = storage;
     this.network = network;
     this.counters = counters;
@@ -160,7 +159,7 @@ final class RequestScheduler {
       Request request = queue.remove();
       if (!request.result.isDone()) {
         running.add(request);
-        BUSY.add(this);
+        clients.busySchedulers.add(this);
         started++;
         counters.add(
             side.pick(Metric.METADATA_MOST_IN_FLIGHT, Metric.MOST_IN_FLIGHT), running.size());
@@ -232,7 +231,7 @@ final class RequestScheduler {
     request.attempts.forEach(this::leaveBehind);
     request.attempts.clear();
     if (running.isEmpty()) {
-      BUSY.remove(this);
+      clients.busySchedulers.remove(this);
     }
   }
 
@@ -244,7 +243,7 @@ final class RequestScheduler {
   private synchronized void releaseConnection(Attempt attempt) {
     if (attempt.holdsConnection) {
       attempt.holdsConnection = false;
-      CONNECTIONS.release();
+      clients.connections.release();
     }
   }
 
@@ -283,7 +282,7 @@ final class RequestScheduler {
   }
 
   private byte[] send(Attempt attempt, FileIO io) throws IOException {
-    CONNECTIONS.acquireUninterruptibly();
+    clients.connections.acquireUninterruptibly();
     try {
       synchronized (this) {
         attempt.holdsConnection = true;
@@ -315,7 +314,7 @@ final class RequestScheduler {
     long pause;
     synchronized (this) {
       allowed = request.retries.tryAgain(failure, kind, ours, progressed);
-      pause = progressed ? 0 : request.retries.pauseNanos(kind);
+      pause = progressed ? 0 : request.retries.pauseMillis(kind);
       if (kind == FailureKind.THROTTLED) {
         counters.increment(side.pick(Metric.METADATA_THROTTLED, Metric.THROTTLED));
         // Those that were already under way when it was last halved say nothing new.
@@ -335,8 +334,8 @@ final class RequestScheduler {
   }
 
   /** For a long wait, which may be for a load that the cache shares with a busy reader. */
-  static void patrolAll() {
-    BUSY.forEach(RequestScheduler::patrol);
+  void patrolAll() {
+    clients.busySchedulers.forEach(RequestScheduler::patrol);
   }
 
   /** Replaces the attempts that have passed their deadline, and adds one to each straggler. */

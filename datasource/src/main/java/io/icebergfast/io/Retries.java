@@ -2,15 +2,12 @@ package io.icebergfast.io;
 
 import java.io.EOFException;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.concurrent.ThreadLocalRandom;
 
 /** Whether and when one request is sent again. Guarded by its {@link RequestScheduler}'s lock. */
 final class Retries {
-  // Ten retries wait 16 to 32 s in all after 503s, near stock's five, and 3 to 7 s after the rest.
-  private static final long THROTTLED_WAIT = Duration.ofMillis(50).toNanos();
-  private static final long TRANSIENT_WAIT = Duration.ofMillis(10).toNanos();
-  private static final int MOST_DOUBLINGS = 7;
+  // Ten retries wait about 24 s in all after 503s, near stock's five, and 5 s after the rest.
+  private static final Backoff THROTTLED = new Backoff(75, 9_600);
+  private static final Backoff TRANSIENT = new Backoff(15, 1_920);
   // Other clients retry until an answer begins, which leaves us only a failure in mid-body.
   private static final int BODY_RETRIES = 3;
 
@@ -45,10 +42,7 @@ final class Retries {
   }
 
   /** The wait after an attempt that brought no bytes, once {@link #tryAgain} has counted it. */
-  long pauseNanos(FailureKind kind) {
-    long longest =
-        (kind == FailureKind.THROTTLED ? THROTTLED_WAIT : TRANSIENT_WAIT)
-            << Math.min(failures - 1, MOST_DOUBLINGS);
-    return ThreadLocalRandom.current().nextLong(longest / 2, longest);
+  long pauseMillis(FailureKind kind) {
+    return (kind == FailureKind.THROTTLED ? THROTTLED : TRANSIENT).millis(Math.max(1, failures));
   }
 }

@@ -1,11 +1,8 @@
 package io.icebergfast.io;
 
-import static java.util.Objects.requireNonNull;
-
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.RemovalListener;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -18,19 +15,12 @@ import org.jspecify.annotations.Nullable;
  * unused.
  */
 final class StorageClient {
-  private static final Cache<String, StorageClient> OPEN =
-      Caffeine.newBuilder()
-          .maximumSize(64)
-          .expireAfterAccess(Duration.ofMinutes(10))
-          .executor(Runnable::run)
-          .removalListener(
-              (RemovalListener<String, StorageClient>)
-                  (id, storage, cause) -> requireNonNull(storage).release())
-          .build();
 
   private static final Pattern S3_PATH = Pattern.compile("s3[an]?:");
   // A file that stays forbidden must not cost the catalog a call for each request.
   private static final long LEAST_RENEWAL_GAP = Duration.ofSeconds(10).toNanos();
+
+  private static final int MOST_RETIRED = 4;
 
   private final SerializedFileIO fileIO;
   private final int stockRetries;
@@ -39,10 +29,10 @@ final class StorageClient {
   private final AtomicInteger references = new AtomicInteger(1);
   private volatile FileIO io;
   private @Nullable FileIO renewed;
-  private @Nullable FileIO replaced;
+  private final Deque<FileIO> retired = new ArrayDeque<>();
   private long renewedAt;
 
-  private StorageClient(SerializedFileIO fileIO) {
+  StorageClient(SerializedFileIO fileIO) {
     FileIO copy = fileIO.deserialize();
     this.fileIO = fileIO;
     this.stockRetries =
@@ -52,19 +42,9 @@ final class StorageClient {
     this.io = fileIO.configure(copy, false);
   }
 
-  static StorageClient acquire(SerializedFileIO fileIO, HadoopUser user) {
-    while (true) {
-      StorageClient storage =
-          OPEN.get(
-              fileIO.id() + "/" + user.id(), unused -> user.call(() -> new StorageClient(fileIO)));
-      if (storage.references.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0) {
-        return storage;
-      }
-    }
-  }
-
-  static void evictAll() {
-    OPEN.invalidateAll();
+  /** Takes a reference, unless the client has been closed. */
+  boolean retain() {
+    return references.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
   }
 
   void release() {
@@ -100,7 +80,7 @@ final class StorageClient {
     if (refused != io) {
       return io;
     } else if (renewed == null || System.nanoTime() - renewedAt > LEAST_RENEWAL_GAP) {
-      close(renewed);
+      retire(renewed);
       renewed = fileIO.configure(fileIO.deserialize(), true);
       renewedAt = System.nanoTime();
     }
@@ -110,21 +90,23 @@ final class StorageClient {
   @SuppressWarnings("ReferenceEquality")
   synchronized void worked(FileIO copy) {
     if (copy == renewed) {
-      close(replaced);
-      // It may still have requests under way.
-      replaced = io;
+      retire(io);
       io = copy;
       renewed = null;
     }
   }
 
-  private synchronized void close() {
-    Stream.of(io, renewed, replaced).forEach(StorageClient::close);
+  /** A copy may still have requests under way, so it is closed only after several more. */
+  private void retire(@Nullable FileIO copy) {
+    Stream.ofNullable(copy).forEach(retired::add);
+    if (retired.size() > MOST_RETIRED) {
+      retired.remove().close();
+    }
   }
 
-  private static void close(@Nullable FileIO copy) {
-    if (copy != null) {
-      copy.close();
-    }
+  private synchronized void close() {
+    retire(renewed);
+    retired.forEach(FileIO::close);
+    io.close();
   }
 }

@@ -53,12 +53,12 @@ final class Transfer {
       }
     } catch (RuntimeException e) {
       // The SDK reports a wrong checksum like this, after it has handed over the bytes.
-      if (e.getClass().getSimpleName().equals("RetryableException")) {
+      if (SdkFailure.of(e).spoilsBytes()) {
         done = 0;
         bytes = new byte[0];
       }
       // S3 has no empty range: it refuses one that starts at the end, even of an empty object.
-      if (length != TO_END || FailureKind.status(e) != FailureKind.RANGE_NOT_SATISFIABLE) {
+      if (length != TO_END || SdkFailure.of(e).status() != FailureKind.RANGE_NOT_SATISFIABLE) {
         throw e;
       }
     }
@@ -136,7 +136,7 @@ final class Transfer {
   }
 
   /** Waits before a retry, and no longer than until an abort. */
-  void pause(long nanos) throws InterruptedException {
-    var unused = aborted.await(nanos, TimeUnit.NANOSECONDS);
+  void pause(long millis) throws InterruptedException {
+    var unused = aborted.await(millis, TimeUnit.MILLISECONDS);
   }
 }

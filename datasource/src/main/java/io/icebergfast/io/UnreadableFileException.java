@@ -79,6 +79,16 @@ public final class UnreadableFileException extends RuntimeException {
         failure);
   }
 
+  /**
+   * Whether a file was missing or refused, as when a table's version or its credentials have
+   * expired.
+   */
+  public static boolean suggestsStaleTable(@Nullable Throwable failure) {
+    UnreadableFileException file =
+        ExceptionUtils.throwableOfType(failure, UnreadableFileException.class);
+    return file != null && (file.reason == Reason.MISSING || file.reason == Reason.REFUSED);
+  }
+
   public Reason reason() {
     return reason;
   }

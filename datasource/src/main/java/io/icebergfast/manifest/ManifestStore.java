@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.Snapshot;
@@ -24,8 +25,11 @@ public final class ManifestStore {
   private final TableTypes types;
   private final Fetcher fetcher;
   private final MetadataCache.View cache;
+  private final Consumer<Throwable> onFailure;
 
-  public ManifestStore(TableTypes types, Fetcher fetcher, MetadataCache.View cache) {
+  public ManifestStore(
+      TableTypes types, Fetcher fetcher, MetadataCache.View cache, Consumer<Throwable> onFailure) {
+    this.onFailure = onFailure;
     this.types = types;
     this.fetcher = fetcher;
     this.cache = cache;
@@ -36,9 +40,7 @@ public final class ManifestStore {
    * caller whom storage would refuse is stopped, whatever the caches hold.
    */
   public List<ManifestList> lists(List<Snapshot> snapshots) {
-    if (StaleVersions.areNoted(types.metadata())) {
-      cache.noteAccess(false);
-    }
+
     List<ManifestList> lists =
         snapshots.stream().map(this::list).toList().stream().map(fetcher::await).toList();
     Stream.concat(
@@ -98,8 +100,8 @@ public final class ManifestStore {
   private <T> CompletableFuture<T> watched(CompletableFuture<T> read) {
     return read.whenComplete(
         (value, failure) -> {
-          if (StaleVersions.caused(failure)) {
-            StaleVersions.note(types.metadata());
+          if (failure != null) {
+            onFailure.accept(failure);
           }
         });
   }

@@ -92,7 +92,7 @@ public final class Planner {
     long start = System.nanoTime();
     FUNNEL.forEach(counters::reset);
     try (Fetcher fetcher = fetcher()) {
-      ManifestStore store = new ManifestStore(table.types(), fetcher, cache());
+      ManifestStore store = store(fetcher);
       FileEvaluator judge = new FileEvaluator(table, condition, counters);
       List<ManifestRef> wanted = manifests(judge, counters);
       List<CompletableFuture<Manifest>> deleteLoads =
@@ -133,18 +133,27 @@ public final class Planner {
 
   private Fetcher fetcher() {
     return new Fetcher(
-        table.name(), table.storage(), table.settings(), counters, Metric.Side.DRIVER);
+        table.resources().storage(),
+        table.name(),
+        table.storage(),
+        table.settings(),
+        counters,
+        Metric.Side.DRIVER);
+  }
+
+  private ManifestStore store(Fetcher fetcher) {
+    return new ManifestStore(table.types(), fetcher, cache(), table::noteFailure);
   }
 
   private MetadataCache.View cache() {
-    return MetadataCache.SHARED.view(table.scope(), counters, Metric.Side.DRIVER);
+    return table.resources().cache().view(table.scope(), counters, Metric.Side.DRIVER);
   }
 
   /** The manifest lists, which a scan loads once however often it is planned. */
   public synchronized List<ManifestList> lists() {
     if (lists == null) {
       try (Fetcher fetcher = fetcher()) {
-        lists = new ManifestStore(table.types(), fetcher, cache()).lists(snapshots());
+        lists = store(fetcher).lists(snapshots());
       }
     }
     return lists;
@@ -161,7 +170,7 @@ public final class Planner {
       return;
     }
     try (Fetcher fetcher = fetcher()) {
-      ManifestStore store = new ManifestStore(table.types(), fetcher, cache);
+      ManifestStore store = store(fetcher);
       Deque<CompletableFuture<Manifest>> loads = new ArrayDeque<>();
       for (ManifestRef ref : uncountedManifests(condition).stream().limit(most).toList()) {
         loads.add(store.manifest(ref));
@@ -176,7 +185,7 @@ public final class Planner {
   /** A column's bounds in the files of the first few manifests that may match. */
   public List<Bounds> sampleBounds(int fieldId, Condition condition) {
     try (Fetcher fetcher = fetcher()) {
-      ManifestStore store = new ManifestStore(table.types(), fetcher, cache());
+      ManifestStore store = store(fetcher);
       return uncountedManifests(condition).stream()
           .filter(ref -> !ref.deletes())
           .limit(SAMPLED_MANIFESTS)

@@ -2,6 +2,7 @@ package io.icebergfast.read;
 
 import static java.util.Objects.requireNonNull;
 
+import io.icebergfast.cache.ReadResources;
 import io.icebergfast.io.Range;
 import io.icebergfast.io.Slice;
 import io.icebergfast.metrics.Counters;
@@ -36,6 +37,7 @@ public final class Clustering {
    * Asks the files first, and then the pages of the largest, whose footer a scan will need anyway.
    */
   public static boolean holds(
+      ReadResources resources,
       ReadSpec spec,
       NestedField path,
       List<Bounds> ofFiles,
@@ -46,7 +48,7 @@ public final class Clustering {
     } else if (largest.format() != FileFormat.PARQUET) {
       return false;
     }
-    try (ReadContext context = new ReadContext(spec, counters, Metric.Side.DRIVER)) {
+    try (ReadContext context = new ReadContext(resources, spec, counters, Metric.Side.DRIVER)) {
       ParquetFile file = new ParquetFile(largest.file(), context.fetcher(), context.cache(), 0);
       Footer footer = context.fetcher().await(file.footer());
       List<Bounds> ofGroups = new ArrayList<>();

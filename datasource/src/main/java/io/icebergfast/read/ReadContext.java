@@ -1,6 +1,7 @@
 package io.icebergfast.read;
 
 import io.icebergfast.cache.MetadataCache;
+import io.icebergfast.cache.ReadResources;
 import io.icebergfast.config.Setting;
 import io.icebergfast.io.Fetcher;
 import io.icebergfast.io.RangeBuffer;
@@ -29,6 +30,7 @@ public final class ReadContext implements AutoCloseable {
   // After tests kept rows on most pages, this many row groups go by before they are tried again.
   private static final int TEST_PAUSE = 8;
 
+  private final ReadResources resources;
   private final ReadSpec spec;
   private final Counters counters;
   private final MetadataCache.View cache;
@@ -44,21 +46,28 @@ public final class ReadContext implements AutoCloseable {
   private long rowsReturned;
   private boolean filterHitsMostPages;
 
-  public ReadContext(ReadSpec spec, Counters counters) {
-    this(spec, counters, Metric.Side.TASK);
+  public ReadContext(ReadResources resources, ReadSpec spec, Counters counters) {
+    this(resources, spec, counters, Metric.Side.TASK);
   }
 
-  ReadContext(ReadSpec spec, Counters counters, Metric.Side side) {
+  ReadContext(ReadResources resources, ReadSpec spec, Counters counters, Metric.Side side) {
+    this.resources = resources;
     this.leaders = spec.request().topN() == null ? null : new TopNThreshold(spec.request().topN());
     this.spec = spec;
     this.counters = counters;
-    this.cache = MetadataCache.SHARED.view(spec.scope(), counters, side);
+    this.cache = resources.cache().view(spec.scope(), counters, side);
     this.requests = new RequestPlanner(spec.settings());
     this.nameMapping =
         spec.nameMapping() == null ? null : NameMappingParser.fromJson(spec.nameMapping());
-    this.fetcher = new Fetcher(spec.table(), spec.storage(), spec.settings(), counters, side);
+    this.fetcher =
+        new Fetcher(
+            resources.storage(), spec.table(), spec.storage(), spec.settings(), counters, side);
     this.decompressor = new Decompressor(fetcher.limits());
-    this.budget = new ReadAhead(spec.settings());
+    this.budget = new ReadAhead(resources.storage(), spec.settings());
+  }
+
+  public ReadResources resources() {
+    return resources;
   }
 
   public ReadSpec spec() {

@@ -1,5 +1,6 @@
 package io.icebergfast.read;
 
+import io.icebergfast.cache.ReadResources;
 import io.icebergfast.io.ReadAhead;
 import io.icebergfast.io.RemoteFile;
 import io.icebergfast.io.UnreadableFileException;
@@ -58,7 +59,7 @@ public final class SplitReader implements AutoCloseable {
 
   /** A reader of a file that is in memory, which never waits. */
   public static SplitReader ofContents(
-      ReadSpec spec, RemoteFile file, FileFormat format, byte[] contents) {
+      ReadResources resources, ReadSpec spec, RemoteFile file, FileFormat format, byte[] contents) {
     PlannedFile data =
         new PlannedFile(
             new RemoteFile(file.path(), contents.length),
@@ -72,7 +73,7 @@ public final class SplitReader implements AutoCloseable {
             false,
             List.of(),
             null);
-    ReadContext context = new ReadContext(spec, new Counters());
+    ReadContext context = new ReadContext(resources, spec, new Counters());
     return new SplitReader(
         context,
         List.of(FileSlice.whole(data)),

@@ -1,6 +1,7 @@
 package io.icebergfast.read;
 
 import io.icebergfast.plan.FileSlice;
+import io.icebergfast.table.IcebergInternals;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -8,7 +9,6 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.avro.Avro;
-import org.apache.iceberg.common.DynClasses;
 import org.apache.iceberg.formats.FormatModelRegistry;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.InputFile;
@@ -22,14 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens stock's row reader for an ORC or Avro file, in the way of the Iceberg release at hand. */
 final class StockRows {
-  // Since Iceberg 1.11.
-  private static final boolean HAS_REGISTRY =
-      DynClasses.builder()
-              .loader(Schema.class.getClassLoader())
-              .impl("org.apache.iceberg.formats.FormatModelRegistry")
-              .orNull()
-              .build()
-          != null;
 
   private StockRows() {}
 
@@ -39,7 +31,7 @@ final class StockRows {
       Schema schema,
       Map<Integer, @Nullable Object> constants,
       @Nullable NameMapping names) {
-    if (HAS_REGISTRY) {
+    if (IcebergInternals.HAS_FORMAT_REGISTRY) {
       return FormatModelRegistry.<InternalRow, Object>readBuilder(
               slice.data().format(), InternalRow.class, input)
           .project(schema)

@@ -16,10 +16,14 @@ public final class Fallbacks {
 
   /** Announces that a whole scan goes to stock, or refuses it. */
   public static void handOver(
-      SparkSession spark, ReadVersion version, Settings settings, String reason) {
+      ScanHistory history,
+      SparkSession spark,
+      ReadVersion version,
+      Settings settings,
+      String reason) {
     String table = version.stock().name();
     announce(table, settings, reason);
-    ScanHistory.add(
+    history.add(
         spark,
         new ScanRecord(table, version.snapshotId(), null, reason, new Counters(), Counters::new));
   }

@@ -19,26 +19,24 @@ import org.jspecify.annotations.Nullable;
 public final class ScanHistory {
   private static final int KEPT = 1000;
   private static final String WATCH_PROPERTY = "iceberg-fast.watch";
-  private static final Map<String, List<ScanRecord>> WATCHERS = new ConcurrentHashMap<>();
-  private static final AtomicLong NEXT_ID = new AtomicLong();
-  private static final Map<SparkSession, Deque<Entry>> BY_SESSION = new WeakHashMap<>();
+  private final Map<String, List<ScanRecord>> watchers = new ConcurrentHashMap<>();
+  private final AtomicLong nextId = new AtomicLong();
+  private final Map<SparkSession, Deque<Entry>> bySession = new WeakHashMap<>();
 
   /** A scan, with the id that the Spark UI gives its query, if that had begun to run. */
   public record Entry(long id, @Nullable Long queryId, Instant time, ScanRecord scan) {}
 
-  private ScanHistory() {}
-
   /** Notes that a scan is left to stock because it lies under a sample. */
-  public static void addSampled(SparkSession spark, String table) {
+  public void addSampled(SparkSession spark, String table) {
     add(spark, ScanRecord.sampled(table));
   }
 
-  public static synchronized void add(SparkSession spark, ScanRecord scan) {
+  public synchronized void add(SparkSession spark, ScanRecord scan) {
     String queryId = spark.sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY());
-    Deque<Entry> entries = BY_SESSION.computeIfAbsent(asker(spark), session -> new ArrayDeque<>());
+    Deque<Entry> entries = bySession.computeIfAbsent(asker(spark), session -> new ArrayDeque<>());
     entries.add(
         new Entry(
-            NEXT_ID.getAndIncrement(),
+            nextId.getAndIncrement(),
             queryId == null ? null : Long.valueOf(queryId),
             Instant.now(),
             scan));
@@ -46,7 +44,7 @@ public final class ScanHistory {
       entries.remove();
     }
     List<ScanRecord> watcher =
-        WATCHERS.get(String.valueOf(spark.sparkContext().getLocalProperty(WATCH_PROPERTY)));
+        watchers.get(String.valueOf(spark.sparkContext().getLocalProperty(WATCH_PROPERTY)));
     if (watcher != null) {
       watcher.add(scan);
     }
@@ -63,22 +61,22 @@ public final class ScanHistory {
    * Runs an action, and adds to a list the scans that it starts. Spark hands local properties on to
    * the threads that it uses.
    */
-  public static <T> T watch(SparkSession spark, List<ScanRecord> into, Supplier<T> action) {
+  public <T> T watch(SparkSession spark, List<ScanRecord> into, Supplier<T> action) {
     String token = UUID.randomUUID().toString();
-    WATCHERS.put(token, into);
+    watchers.put(token, into);
     spark.sparkContext().setLocalProperty(WATCH_PROPERTY, token);
     try {
       return action.get();
     } finally {
       spark.sparkContext().setLocalProperty(WATCH_PROPERTY, null);
-      synchronized (ScanHistory.class) {
-        WATCHERS.remove(token);
+      synchronized (this) {
+        watchers.remove(token);
       }
     }
   }
 
   /** The session's scans, oldest first. */
-  public static synchronized List<Entry> of(SparkSession spark) {
-    return List.copyOf(BY_SESSION.getOrDefault(spark, new ArrayDeque<>()));
+  public synchronized List<Entry> of(SparkSession spark) {
+    return List.copyOf(bySession.getOrDefault(spark, new ArrayDeque<>()));
   }
 }

@@ -12,10 +12,9 @@ import io.icebergfast.pushdown.AggregateSpec.Aggregate;
 import io.icebergfast.pushdown.AggregateSpec.Kind;
 import io.icebergfast.pushdown.ScanFilter;
 import io.icebergfast.pushdown.ScanRequest;
-import io.icebergfast.report.ScanHistory;
+import io.icebergfast.report.MetricDeclaration;
 import io.icebergfast.report.ScanRecord;
 import io.icebergfast.report.ScanReports;
-import io.icebergfast.spark.SqlMetrics;
 import io.icebergfast.vector.OrderedValues;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -198,7 +197,7 @@ public final class AggregateScan implements Batch, SupportsReportStatistics {
   /** Enters the scan in the history, and tells Iceberg's reporters, once. */
   public void report() {
     if (!reported.getAndSet(true)) {
-      ScanHistory.add(source.spark(), record);
+      source.history().add(source.spark(), record);
       ScanReports.send(source.planner(), request.filter().icebergFilter(), Set.of(), List.of());
     }
   }
@@ -236,14 +235,14 @@ public final class AggregateScan implements Batch, SupportsReportStatistics {
 
   @Override
   public CustomMetric[] supportedCustomMetrics() {
-    return SqlMetrics.declarations();
+    return source.environment().get().metrics().get();
   }
 
   /** Spark calls this when the scan is about to run. */
   @Override
   public CustomTaskMetric[] reportDriverMetrics() {
     report();
-    return SqlMetrics.values(source.counters(), Metric.Side.DRIVER);
+    return MetricDeclaration.values(source.counters(), Metric.Side.DRIVER);
   }
 
   @Override

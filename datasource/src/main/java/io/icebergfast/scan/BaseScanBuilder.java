@@ -215,7 +215,8 @@ public abstract class BaseScanBuilder
   }
 
   private Scan stockScan(String reason) {
-    Fallbacks.handOver(source.spark(), source.version(), source.settings(), reason);
+    Fallbacks.handOver(
+        source.history(), source.spark(), source.version(), source.settings(), reason);
     SparkScanBuilder stock =
         (SparkScanBuilder) source.version().stock().newScanBuilder(source.options());
     var unused = stock.pushPredicates(offered.toArray(Predicate[]::new));

@@ -10,12 +10,10 @@ import io.icebergfast.read.ReadContext;
 import io.icebergfast.read.ReadSpec;
 import io.icebergfast.read.SplitReader;
 import io.icebergfast.report.CountersAccumulator;
-import io.icebergfast.spark.SqlMetrics;
+import io.icebergfast.report.MetricDeclaration;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.WeakHashMap;
 import java.util.stream.Collectors;
 import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.InputFileBlockHolder;
@@ -26,8 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One split's batches, with the bookkeeping that Spark expects of a reader. */
 final class FastBatchReader implements PartitionReader<ColumnarBatch> {
-  private static final Map<TaskContext, Long> BYTES_BY_TASK =
-      Collections.synchronizedMap(new WeakHashMap<>());
+  private final Map<TaskContext, Long> bytesByTask;
 
   private final Counters counters = new Counters();
   // A task of a storage-partitioned join reads several splits, and reports their sum.
@@ -38,8 +35,13 @@ final class FastBatchReader implements PartitionReader<ColumnarBatch> {
   private @Nullable FileSlice slice;
   private boolean closed;
 
-  FastBatchReader(ReadSpec spec, List<FileSlice> slices, CountersAccumulator taskCounters) {
-    ReadContext context = new ReadContext(spec, counters);
+  FastBatchReader(
+      ScanEnvironment environment,
+      ReadSpec spec,
+      List<FileSlice> slices,
+      CountersAccumulator taskCounters) {
+    ReadContext context = new ReadContext(environment.resources(), spec, counters);
+    this.bytesByTask = environment.bytesByTask();
     this.taskCounters = taskCounters;
     this.reader = SplitReader.of(context, slices, new SplitDeletes(context, slices)::of);
   }
@@ -75,7 +77,7 @@ final class FastBatchReader implements PartitionReader<ColumnarBatch> {
     Counters total = new Counters();
     total.addAll(earlierSplits);
     total.addAll(counters);
-    return SqlMetrics.values(total, Metric.Side.TASK);
+    return MetricDeclaration.values(total, Metric.Side.TASK);
   }
 
   @Override
@@ -99,7 +101,7 @@ final class FastBatchReader implements PartitionReader<ColumnarBatch> {
     taskCounters.add(counters);
     TaskContext task = TaskContext.get();
     if (task != null) {
-      long fetched = BYTES_BY_TASK.merge(task, counters.get(Metric.BYTES_FETCHED), Long::sum);
+      long fetched = bytesByTask.merge(task, counters.get(Metric.BYTES_FETCHED), Long::sum);
       if (task.isCompleted()) {
         // Spark counts only what this thread read. It overwrites the figure for the last time just
         // before it closes each scan of the task, so each adds the bytes of all.

@@ -2,27 +2,33 @@ package io.icebergfast.scan;
 
 import io.icebergfast.read.ReadSpec;
 import io.icebergfast.report.CountersAccumulator;
-import io.icebergfast.spark.Catalyst;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.Iterator;
-import java.util.function.UnaryOperator;
+import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.iceberg.util.SerializableSupplier;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Opens a split on an executor. */
 record FastReaderFactory(
-    ReadSpec spec, CountersAccumulator taskCounters, StaleTableAccumulator alarm)
+    SerializableSupplier<ScanEnvironment> environment,
+    ReadSpec spec,
+    CountersAccumulator taskCounters,
+    StaleTableAccumulator alarm)
     implements PartitionReaderFactory {
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
     alarm.arm();
     Splits.Split split = (Splits.Split) partition;
     return new FastBatchReader(
+        environment.get(),
         split.keys().isTrue() ? spec : spec.narrowed(split.keys(), split.keyColumns()),
         split.slices(),
         taskCounters);
@@ -37,7 +43,12 @@ record FastReaderFactory(
   @Override
   public PartitionReader<InternalRow> createReader(InputPartition partition) {
     PartitionReader<ColumnarBatch> batches = createColumnarReader(partition);
-    UnaryOperator<InternalRow> copier = Catalyst.copier(spec.request().columns());
+    // Some of Spark's functions would take a null in a columnar list for a value.
+    UnsafeProjection copier =
+        UnsafeProjection.create(
+            spec.request().columns().stream()
+                .map(column -> SparkSchemaUtil.convert(column.type()))
+                .toArray(DataType[]::new));
     return new PartitionReader<>() {
       private Iterator<InternalRow> rows = Collections.emptyIterator();
       private InternalRow row = InternalRow.empty();

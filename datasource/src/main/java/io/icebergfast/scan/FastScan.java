@@ -11,11 +11,9 @@ import io.icebergfast.read.Clustering;
 import io.icebergfast.read.ReadSpec;
 import io.icebergfast.report.CountersAccumulator;
 import io.icebergfast.report.Fallbacks;
-import io.icebergfast.report.ScanHistory;
+import io.icebergfast.report.MetricDeclaration;
 import io.icebergfast.report.ScanRecord;
 import io.icebergfast.report.ScanReports;
-import io.icebergfast.spark.SqlMetrics;
-import io.icebergfast.spark.Versions;
 import io.icebergfast.table.PinnedTable;
 import java.util.Collections;
 import java.util.Comparator;
@@ -87,7 +85,7 @@ public final class FastScan
     this.readSchema = (StructType) SparkSchemaUtil.convert(Types.StructType.of(request.columns()));
     this.columnar =
         source.readConf().parquetVectorizationEnabled()
-            && (Versions.copiesColumnarListsRight(source.spark().version())
+            && (copiesColumnarListsRight(source.spark().version())
                 || !readSchema.existsRecursively(
                     type -> type instanceof ArrayType || type instanceof MapType));
     List<String> names = request.columns().stream().map(NestedField::name).toList();
@@ -195,6 +193,7 @@ public final class FastScan
             id ->
                 specs().stream().anyMatch(spec -> !spec.getFieldsBySourceId(id).isEmpty())
                     || Clustering.holds(
+                        source.table().resources(),
                         spec(),
                         field,
                         source.planner().sampleBounds(id, request.filter().condition()),
@@ -224,7 +223,8 @@ public final class FastScan
     if (!taskCounters.isRegistered()) {
       source.spark().sparkContext().register(taskCounters);
     }
-    return new FastReaderFactory(spec(), taskCounters, StaleTableAccumulator.of(source));
+    return new FastReaderFactory(
+        source.environment(), spec(), taskCounters, StaleTableAccumulator.of(source));
   }
 
   private ReadSpec spec() {
@@ -310,7 +310,7 @@ public final class FastScan
 
   @Override
   public CustomMetric[] supportedCustomMetrics() {
-    return SqlMetrics.declarations();
+    return source.environment().get().metrics().get();
   }
 
   /** Spark calls this when the scan is about to run. */
@@ -318,10 +318,10 @@ public final class FastScan
   public synchronized CustomTaskMetric[] reportDriverMetrics() {
     if (!reported) {
       reported = true;
-      ScanHistory.add(source.spark(), record());
+      source.history().add(source.spark(), record());
       ScanReports.send(source.planner(), request.filter().icebergFilter(), fieldIds(), filesToRead);
     }
-    return SqlMetrics.values(source.counters(), Metric.Side.DRIVER);
+    return MetricDeclaration.values(source.counters(), Metric.Side.DRIVER);
   }
 
   /** Whether the scan could skip anything by a predicate. */
@@ -338,6 +338,11 @@ public final class FastScan
         fallback,
         source.counters(),
         taskCounters::value);
+  }
+
+  /** Before 3.5.4, Spark loses or moves the nulls of such a list (SPARK-48019 and SPARK-49959). */
+  public static boolean copiesColumnarListsRight(String sparkVersion) {
+    return !sparkVersion.matches("3\\.5\\.[0-3](\\D.*)?");
   }
 
   @Override

@@ -1,39 +1,42 @@
 package io.icebergfast.scan;
 
-import io.icebergfast.catalog.Prefetcher;
 import io.icebergfast.config.Settings;
 import io.icebergfast.metrics.Counters;
-import io.icebergfast.metrics.Metric;
 import io.icebergfast.plan.Planner;
-import io.icebergfast.spark.ApplicationEnd;
+import io.icebergfast.report.ScanHistory;
 import io.icebergfast.table.PinnedTable;
 import io.icebergfast.table.ReadVersion;
 import java.util.Arrays;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.spark.SparkReadConf;
+import org.apache.iceberg.util.SerializableSupplier;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 
-/** What a scan reads from, before anything is pushed down. */
+/**
+ * What a scan reads from, before anything is pushed down. The environment is that of whichever JVM
+ * asks.
+ */
 public record ScanSource(
+    SerializableSupplier<ScanEnvironment> environment,
     SparkSession spark,
     ReadVersion version,
     Planner planner,
     SparkReadConf readConf,
     CaseInsensitiveStringMap options) {
   public static ScanSource of(
+      SerializableSupplier<ScanEnvironment> environment,
       SparkSession spark,
       ReadVersion version,
       PinnedTable table,
       CaseInsensitiveStringMap options,
-      long catalogNanos) {
-    ApplicationEnd.watch(spark.sparkContext());
+      Counters counters) {
     SparkReadConf readConf = new SparkReadConf(spark, table.table(), options);
-    Counters counters = new Prefetcher(spark).countersFor(version.stock());
-    counters.add(Metric.CATALOG_TIME, version.claimCatalogNanos(catalogNanos));
+
     return new ScanSource(
+        environment,
         spark,
         version,
         new Planner(table, increment(table, readConf), counters),
@@ -62,6 +65,10 @@ public record ScanSource(
 
   public PinnedTable table() {
     return planner.table();
+  }
+
+  ScanHistory history() {
+    return environment.get().history();
   }
 
   Settings settings() {

@@ -1,7 +1,7 @@
 package io.icebergfast.scan;
 
-import io.icebergfast.manifest.StaleVersions;
-import org.apache.iceberg.TableMetadata;
+import io.icebergfast.io.UnreadableFileException;
+import io.icebergfast.table.PinnedTable;
 import org.apache.spark.TaskContext;
 import org.apache.spark.util.AccumulatorV2;
 import org.apache.spark.util.TaskFailureListener;
@@ -9,23 +9,23 @@ import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /**
- * Tells the driver that a task has missed a file. It is an accumulator because those of a failed
- * task arrive before its job fails, whereas a listener could hear of it after the user's next
- * attempt.
+ * Tells the driver that a task has missed a file or been refused one. It is an accumulator because
+ * those of a failed task arrive before its job fails, whereas a listener could hear of it after the
+ * user's next attempt.
  */
 final class StaleTableAccumulator extends AccumulatorV2<Throwable, Boolean> {
   private static final long serialVersionUID = 1;
 
   // Only the driver's own has it.
-  private final transient @Nullable TableMetadata version;
+  private final transient @Nullable PinnedTable table;
   private volatile boolean raised;
 
-  private StaleTableAccumulator(@Nullable TableMetadata version) {
-    this.version = version;
+  private StaleTableAccumulator(@Nullable PinnedTable table) {
+    this.table = table;
   }
 
   static StaleTableAccumulator of(ScanSource source) {
-    StaleTableAccumulator alarm = new StaleTableAccumulator(source.table().metadata());
+    StaleTableAccumulator alarm = new StaleTableAccumulator(source.table());
     alarm.register(source.spark().sparkContext(), Option.empty(), /* countFailedValues= */ true);
     return alarm;
   }
@@ -40,13 +40,13 @@ final class StaleTableAccumulator extends AccumulatorV2<Throwable, Boolean> {
 
   @Override
   public void add(Throwable failure) {
-    raised = raised || StaleVersions.caused(failure);
+    raised = raised || UnreadableFileException.suggestsStaleTable(failure);
   }
 
   @Override
   public void merge(AccumulatorV2<Throwable, Boolean> ofTask) {
-    if (version != null && ofTask.value()) {
-      StaleVersions.note(version);
+    if (table != null && ofTask.value()) {
+      table.markStale();
     }
   }
 

@@ -45,7 +45,7 @@ public final class ClassPathCheck {
     }
   }
 
-  private static boolean canLoad(String className, @Nullable ClassLoader loader) {
+  static boolean canLoad(String className, @Nullable ClassLoader loader) {
     try {
       Class.forName(className, false, loader);
       return true;

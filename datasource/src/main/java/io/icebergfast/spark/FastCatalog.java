@@ -1,16 +1,19 @@
 package io.icebergfast.spark;
 
 import io.icebergfast.catalog.CatalogContext;
+import io.icebergfast.catalog.MetastoreLoader;
+import io.icebergfast.catalog.QueryContexts;
 import io.icebergfast.catalog.TableCache;
+import io.icebergfast.catalog.TableLoader;
 import io.icebergfast.catalog.rest.RestLoader;
 import io.icebergfast.config.Settings;
-import java.lang.ref.Cleaner;
+import io.icebergfast.config.Warnings;
+import io.icebergfast.table.IcebergInternals;
 import java.time.Clock;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.catalog.Catalog;
-import org.apache.iceberg.common.DynFields;
 import org.apache.iceberg.spark.SparkCatalog;
 import org.apache.iceberg.spark.SparkUtil;
 import org.apache.spark.sql.SparkSession;
@@ -29,23 +32,10 @@ import scala.collection.JavaConverters;
  */
 public class FastCatalog extends SparkCatalog {
   private static final Logger LOG = LoggerFactory.getLogger(FastCatalog.class);
-  // Stock's initialize is final, and wraps whatever it is given in its own cache.
-  private static final DynFields.UnboundField<Catalog> STOCK_CACHE =
-      DynFields.builder().hiddenImpl(SparkCatalog.class, "icebergCatalog").build();
 
-  // Spark never closes a session's catalogs.
-  private static final Cleaner ABANDONED = Cleaner.create();
-
-  private final Clock clock;
   private @Nullable TableCache tables;
 
-  public FastCatalog() {
-    this(Clock.systemUTC());
-  }
-
-  FastCatalog(Clock clock) {
-    this.clock = clock;
-  }
+  public FastCatalog() {}
 
   @Override
   protected Catalog buildIcebergCatalog(String name, CaseInsensitiveStringMap options) {
@@ -60,6 +50,7 @@ public class FastCatalog extends SparkCatalog {
     stockOptions.put(CatalogProperties.APP_ID, spark.sparkContext().applicationId());
     stockOptions.put(CatalogProperties.USER, spark.sparkContext().sparkUser());
     SQLConf conf = spark.sessionState().conf();
+    FastRuntime runtime = FastRuntime.get();
     CatalogContext context =
         new CatalogContext(
             name,
@@ -68,21 +59,26 @@ public class FastCatalog extends SparkCatalog {
             () ->
                 Settings.resolveLeniently(
                     JavaConverters.mapAsJavaMap(conf.getAllConfs()), name, Map.of()),
-            clock);
-    Catalog catalog =
+            Clock.systemUTC(),
+            runtime.cache(),
+            runtime.endpoints());
+    TableLoader loader =
         RestLoader.isRest(stockOptions)
-            ? RestLoader.connect(context, SparkUtil.hadoopConfCatalogOverrides(spark, name))
-            : super.buildIcebergCatalog(name, options);
-    tables = new TableCache(catalog, context, Catalyst::currentQuery);
-    ABANDONED.register(this, tables::releaseAll);
-    return catalog;
+            ? new RestLoader(context, SparkUtil.hadoopConfCatalogOverrides(spark, name))
+            : new MetastoreLoader(super.buildIcebergCatalog(name, options), context);
+    tables = new TableCache(loader, context, QueryContexts::currentQuery);
+    runtime.abandonedCatalogs.register(this, tables::releaseAll);
+    return loader.catalog();
   }
 
   /** Every load comes through here first, so nothing is ever served from stock's cache. */
   @Override
   public Catalog icebergCatalog() {
-    if (tables != null) {
-      STOCK_CACHE.set(this, tables);
+    if (tables != null && !IcebergInternals.replaceCatalog(this, tables)) {
+      Warnings.once(
+          "Catalog "
+              + name()
+              + " keeps stock Iceberg's table cache, which this Iceberg release does not let us replace.");
     }
     return super.icebergCatalog();
   }

@@ -1,13 +1,11 @@
 package io.icebergfast.spark;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
-import io.icebergfast.catalog.ExpiredVersions;
 import io.icebergfast.catalog.Prefetcher;
 import io.icebergfast.config.Internal;
 import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
 import io.icebergfast.io.UnreadableFileException;
+import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.pushdown.ScanRequest.FilterMode;
@@ -17,14 +15,12 @@ import io.icebergfast.scan.BaseScanBuilder;
 import io.icebergfast.scan.FastScanBuilder;
 import io.icebergfast.scan.PredicateScanBuilder;
 import io.icebergfast.scan.ScanSource;
-import io.icebergfast.table.PinnedTable;
 import io.icebergfast.table.ReadVersion;
 import io.icebergfast.table.StockTables;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
 import org.apache.iceberg.spark.SparkReadConf;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
@@ -56,11 +52,6 @@ public record FastTable(
     long catalogNanos,
     @Nullable ReadVersion chosen)
     implements StockBacked, SupportsRead, SupportsMetadataColumns {
-  private static final LoadingCache<CatalogPlugin, String> INSTANCES =
-      Caffeine.newBuilder()
-          .weakKeys()
-          .executor(Runnable::run)
-          .build(catalog -> UUID.randomUUID().toString());
 
   public FastTable(
       SparkTable stock,
@@ -104,14 +95,7 @@ public record FastTable(
       List<String> names,
       boolean allOrNothing) {
     SparkSession spark = SparkSession.active();
-    ReadVersion version = versionToRead(options);
-    ScanSource source =
-        ScanSource.of(
-            spark,
-            version,
-            pin(version, catalog, settings(spark, catalog, options)),
-            options,
-            catalogNanos);
+    ScanSource source = source(versionToRead(options), settings(spark, catalog, options), options);
     AggregateScan scan = null;
     try {
       scan = AggregateScan.of(source, asked, names, allOrNothing);
@@ -122,7 +106,7 @@ public record FastTable(
       }
     }
     if (scan == null) {
-      new Prefetcher(spark).handOn(stock, source.counters());
+      prefetcher().handOn(stock, source.counters());
     }
     return scan;
   }
@@ -149,7 +133,7 @@ public record FastTable(
     } catch (UnreadableFileException e) {
       ReadVersion current =
           e.isMissing() && request.answeredFiles().isEmpty()
-              ? ExpiredVersions.successor(at(version), options)
+              ? prefetcher().expiredVersions().successor(catalog, identifier, version, options)
               : null;
       if (current == null) {
         throw e;
@@ -158,8 +142,23 @@ public record FastTable(
     }
   }
 
-  public static PinnedTable pin(ReadVersion version, CatalogPlugin catalog, Settings settings) {
-    return PinnedTable.of(version, catalog.name(), INSTANCES.get(catalog), settings);
+  private static Prefetcher prefetcher() {
+    return FastRuntime.get().queries().prefetcher(SparkSession.active());
+  }
+
+  private ScanSource source(
+      ReadVersion version, Settings settings, CaseInsensitiveStringMap options) {
+    SparkSession spark = SparkSession.active();
+    FastRuntime.get().closeClientsWith(spark.sparkContext());
+    Counters counters = prefetcher().countersFor(version.stock());
+    counters.add(Metric.CATALOG_TIME, version.claimCatalogNanos(catalogNanos));
+    return ScanSource.of(
+        FastRuntime::scanEnvironment,
+        spark,
+        version,
+        FastRuntime.get().pin(version, catalog, settings),
+        options,
+        counters);
   }
 
   private ScanBuilder builder(
@@ -174,11 +173,10 @@ public record FastTable(
               + obstacle
               + ". Run it again.");
     } else if (obstacle != null) {
-      Fallbacks.handOver(spark, version, settings, obstacle);
+      Fallbacks.handOver(FastRuntime.get().history(), spark, version, settings, obstacle);
       return version.stock().newScanBuilder(options);
     }
-    ScanSource source =
-        ScanSource.of(spark, version, pin(version, catalog, settings), options, catalogNanos);
+    ScanSource source = source(version, settings, options);
     // Now, while the scan can still move to a version whose files are there.
     long start = System.nanoTime();
     var unused = source.planner().lists();

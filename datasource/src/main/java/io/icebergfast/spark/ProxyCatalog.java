@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
 import org.apache.hadoop.fs.UnsupportedFileSystemException;
-import org.apache.iceberg.common.DynClasses;
 import org.apache.iceberg.spark.PathIdentifier;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.spark.SparkSessionCatalog;
@@ -139,7 +138,7 @@ public final class ProxyCatalog implements TableCatalog, FunctionCatalog {
     return catalog.name().equals(CatalogManager.SESSION_CATALOG_NAME())
         && !(catalog instanceof SparkSessionCatalog)
         && spark.conf().get(CATALOGS + STOCK_DEFAULT + ".type", "").equals("hive")
-        && DynClasses.builder().impl(HIVE_CLIENT).orNull().build() == null;
+        && !ClassPathCheck.canLoad(HIVE_CLIENT, Thread.currentThread().getContextClassLoader());
   }
 
   private static boolean namesVersion(Identifier ident) {

@@ -1,11 +1,7 @@
 package io.icebergfast.spark;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import io.icebergfast.config.BuildInfo;
 import java.util.List;
-import java.util.Objects;
-import java.util.Properties;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -16,27 +12,17 @@ import org.jspecify.annotations.Nullable;
  */
 public record Versions(
     String release, String spark, String scala, String oldestIceberg, String newestIceberg) {
-  static final Versions BUILT = read();
+  static final Versions BUILT =
+      new Versions(
+          BuildInfo.get("release"),
+          BuildInfo.get("spark"),
+          BuildInfo.get("scala"),
+          BuildInfo.get("oldest-iceberg"),
+          BuildInfo.get("newest-iceberg"));
   private static final Pattern LINE = Pattern.compile("(\\d{1,4})\\.(\\d{1,3})");
   private static final Pattern ICEBERG_JAR =
       Pattern.compile("iceberg-spark-runtime-(\\d\\.\\d+_\\d\\.\\d+)[^/]*$");
   private static final List<String> PLATFORMS = List.of("3.5_2.12", "4.0_2.13", "4.1_2.13");
-
-  private static Versions read() {
-    Properties built = new Properties();
-    try (InputStream in =
-        Objects.requireNonNull(Versions.class.getResourceAsStream("build.properties"))) {
-      built.load(in);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return new Versions(
-        built.getProperty("release", ""),
-        built.getProperty("spark", ""),
-        built.getProperty("scala", ""),
-        built.getProperty("oldest-iceberg", ""),
-        built.getProperty("newest-iceberg", ""));
-  }
 
   /** The Maven coordinates of the Iceberg jar to use. */
   String icebergRuntime() {
@@ -82,11 +68,6 @@ public record Versions(
                 spark,
                 version,
                 icebergRuntime());
-  }
-
-  /** Before 3.5.4, Spark loses or moves the nulls of such a list (SPARK-48019 and SPARK-49959). */
-  public static boolean copiesColumnarListsRight(String sparkVersion) {
-    return !sparkVersion.matches("3\\.5\\.[0-3](\\D.*)?");
   }
 
   private static String lineOf(String version) {

@@ -1,9 +1,13 @@
 package io.icebergfast.table;
 
 import io.icebergfast.cache.CacheScope;
+import io.icebergfast.cache.ReadResources;
 import io.icebergfast.config.Settings;
 import io.icebergfast.io.SerializedFileIO;
+import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.manifest.TableTypes;
+import io.icebergfast.metrics.Counters;
+import io.icebergfast.metrics.Metric;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
@@ -20,12 +24,18 @@ public record PinnedTable(
     @Nullable Snapshot snapshot,
     TableTypes types,
     SerializedFileIO storage,
-    CacheScope scope) {
+    CacheScope scope,
+    ReadResources resources,
+    Runnable onStale) {
   /**
    * Pins a version without an obstacle; {@code instance} tells catalog objects of one name apart.
    */
   public static PinnedTable of(
-      ReadVersion version, String catalog, String instance, Settings settings) {
+      ReadVersion version,
+      String catalog,
+      String instance,
+      Settings settings,
+      ReadResources resources) {
     BaseTable loaded = (BaseTable) version.stock().table();
     if (version.isTimeTravel()) {
       WatchedOperations.mayGrow(loaded);
@@ -39,7 +49,7 @@ public record PinnedTable(
           "Cannot read snapshot %d of %s: it has been expired since the query was made. Make the query again."
               .formatted(snapshotId, table.name()));
     }
-    SerializedFileIO storage = SerializedFileIO.of(table.io(), instance);
+    SerializedFileIO storage = resources.storage().serialize(table.io(), instance);
     // The first version 1 tables have no UUID.
     String identity =
         metadata.uuid() != null
@@ -51,7 +61,21 @@ public record PinnedTable(
         snapshot,
         new TableTypes(metadata, version.schema()),
         storage,
-        new CacheScope(catalog, identity, storage.id(), settings));
+        new CacheScope(catalog, identity, storage.id(), settings),
+        resources,
+        loaded.operations() instanceof WatchedOperations watched ? watched.onStale() : () -> {});
+  }
+
+  /** After a missing or refused file, has the table loaded and its storage checked afresh. */
+  public void noteFailure(Throwable failure) {
+    if (UnreadableFileException.suggestsStaleTable(failure)) {
+      markStale();
+    }
+  }
+
+  public void markStale() {
+    resources.cache().view(scope, new Counters(), Metric.Side.DRIVER).noteAccess(false);
+    onStale.run();
   }
 
   public String name() {

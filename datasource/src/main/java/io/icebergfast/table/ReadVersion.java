@@ -6,7 +6,6 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.common.DynMethods;
 import org.apache.iceberg.encryption.PlaintextEncryptionManager;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +22,6 @@ public record ReadVersion(
     boolean isTimeTravel,
     @Nullable String obstacle) {
   private static final int NEWEST_FORMAT = 3;
-  // Before Iceberg 1.11 no catalog plans on its server, and no table has this method.
-  private static final DynMethods.UnboundMethod PLANS_HERE =
-      DynMethods.builder("allowDistributedPlanning").impl(BaseTable.class).orNoop().build();
 
   /** Whether this is a table of rows, and not one of stock's views of its metadata. */
   public static boolean holdsRows(SparkTable stock) {
@@ -60,7 +56,7 @@ public record ReadVersion(
     TableMetadata metadata = table.operations().current();
     if (metadata.formatVersion() > NEWEST_FORMAT) {
       return "the table has format version " + metadata.formatVersion();
-    } else if (!PLANS_HERE.isNoop() && !PLANS_HERE.<Boolean>invoke(table)) {
+    } else if (IcebergInternals.isPlannedByServer(table)) {
       return "the catalog plans this table's scans on its server";
     } else if (table.getClass() != BaseTable.class) {
       return unknownClass(table);

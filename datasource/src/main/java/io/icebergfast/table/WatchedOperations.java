@@ -5,7 +5,6 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.common.DynMethods;
 import org.apache.iceberg.encryption.EncryptionManager;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
@@ -18,12 +17,10 @@ public record WatchedOperations(
     BaseTable unwatched,
     Runnable onGrowth,
     Runnable onCommit,
+    Runnable onStale,
     CommitTracker tracker,
     AtomicLong unreportedNanos)
     implements TableOperations {
-  // Since Iceberg 1.12.
-  private static final boolean HAS_LABELS =
-      !DynMethods.builder("labels").impl(BaseTable.class).orNoop().build().isNoop();
 
   /**
    * A table as its catalog made it. Our reader memoises nothing in it, so it need not be watched.
@@ -47,7 +44,7 @@ public record WatchedOperations(
   }
 
   public BaseTable watched() {
-    return HAS_LABELS
+    return IcebergInternals.HAS_LABELS
         ? new BaseTable(this, unwatched.name(), unwatched.reporter(), unwatched.labels())
         : new BaseTable(this, unwatched.name(), unwatched.reporter());
   }

@@ -2,7 +2,6 @@ package io.icebergfast.table;
 
 import java.util.Objects;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.common.DynFields;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.spark.SparkTableUtil;
 import org.apache.iceberg.spark.source.SparkTable;
@@ -12,12 +11,6 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 /** Stock's tables since Spark 4.1: each is pinned when it is loaded, and Spark loads it again. */
 public final class StockTables {
   static final boolean PINNED_AT_LOAD = true;
-  // Only the table knows which schema it pinned: a column dropped and added again looks the same to
-  // Spark.
-  private static final DynFields.UnboundField<Object> SCHEMA =
-      DynFields.builder().hiddenImpl(SparkTable.class, "schema").defaultAlwaysNull().build();
-  private static final DynFields.UnboundField<Object> TIME_TRAVEL =
-      DynFields.builder().hiddenImpl(SparkTable.class, "timeTravel").defaultAlwaysNull().build();
 
   private StockTables() {}
 
@@ -34,7 +27,9 @@ public final class StockTables {
     if (!ReadVersion.isOfKnownClass(stock)) {
       return ReadVersion.ofUnknownClass(stock);
     }
-    if (TIME_TRAVEL.isAlwaysNull() || !(SCHEMA.get(stock) instanceof Schema schema)) {
+    // A column that was dropped and added again looks the same to Spark.
+    Schema schema = IcebergInternals.pinnedSchema(stock);
+    if (schema == null) {
       return ReadVersion.unknown(
           stock, "this Iceberg release does not say which version the read has");
     }
@@ -42,7 +37,7 @@ public final class StockTables {
         stock,
         schema,
         stock.snapshotId(),
-        TIME_TRAVEL.get(stock) != null,
+        IcebergInternals.isTimeTravel(stock),
         ReadVersion.obstacleIn(stock, null));
   }
 
@@ -53,7 +48,7 @@ public final class StockTables {
 
   /** Iceberg's extension sends only its own tables to {@code spark.wap.branch}. */
   public static SparkTable onAuditBranch(SparkTable stock) {
-    if (TIME_TRAVEL.get(stock) != null) {
+    if (IcebergInternals.isTimeTravel(stock)) {
       return stock;
     }
     String branch =
@@ -61,7 +56,7 @@ public final class StockTables {
             SparkSession.active(), stock, CaseInsensitiveStringMap.empty());
     if (Objects.equals(branch, stock.branch())) {
       return stock;
-    } else if (TIME_TRAVEL.isAlwaysNull() || !ReadVersion.isOfKnownClass(stock)) {
+    } else if (IcebergInternals.pinnedSchema(stock) == null || !ReadVersion.isOfKnownClass(stock)) {
       // A copy could lose the version that was asked for.
       throw new UnsupportedOperationException(
           "Cannot read branch %s of %s with the iceberg-fast format, which cannot tell this table's version. Read it with spark.table."

@@ -30,7 +30,7 @@ final class DiskCacheTest {
 
   private final DiskFolder folder =
       new DiskFolder(Directories.temporary("disk").resolve("mine"), DiskFolder::hashed);
-  private final DiskCache cache = new DiskCache(folder, 1 << 20);
+  private final DiskCache cache = new DiskCache(folder, 1 << 20, new Pools().waiting());
 
   private static void write(DiskCache cache, String key, Text value) {
     cache.writeLater(key, value, CODEC);
@@ -46,7 +46,8 @@ final class DiskCacheTest {
   @Test
   void anotherDriverReadsWhatThisOneWroteIntoItsPrivateFolder() throws IOException {
     write(cache, "key", VALUE);
-    assertThat(new DiskCache(folder, 1 << 20).read("key", CODEC)).isEqualTo(VALUE);
+    assertThat(new DiskCache(folder, 1 << 20, new Pools().waiting()).read("key", CODEC))
+        .isEqualTo(VALUE);
     assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(folder.path())))
         .isEqualTo("rwx------");
   }
@@ -54,7 +55,8 @@ final class DiskCacheTest {
   @Test
   void keysThatShareANameNeverShareAValue() {
     DiskCache colliding =
-        new DiskCache(new DiskFolder(folder.path(), key -> "0".repeat(64)), 1 << 20);
+        new DiskCache(
+            new DiskFolder(folder.path(), key -> "0".repeat(64)), 1 << 20, new Pools().waiting());
     write(colliding, "first", VALUE);
     assertThat(colliding.read("second", CODEC)).isNull();
     assertThat(folder.path()).isEmptyDirectory();
@@ -62,8 +64,21 @@ final class DiskCacheTest {
 
   @Test
   void entryOfAnotherVersionIsAMiss() throws IOException {
-    EntryWriter newer = new EntryWriter(0).number(DiskEntry.VERSION + 1).text("key").text("value");
+    EntryWriter newer =
+        new EntryWriter(0)
+            .number(DiskEntry.VERSION + 1)
+            .text(DiskEntry.versioned("key"))
+            .text("value");
     assertMissedAndDropped(newer.number(DiskEntry.checksum(newer.written())).written().copy());
+  }
+
+  @Test
+  void entryThatOtherSourcesWroteIsAMiss() throws IOException {
+    assertThat(DiskEntry.versioned("key")).matches("\\p{XDigit}{64} key");
+    for (String key : List.of("key", "0".repeat(64) + " key")) {
+      EntryWriter older = new EntryWriter(0).number(DiskEntry.VERSION).text(key).text("value");
+      assertMissedAndDropped(older.number(DiskEntry.checksum(older.written())).written().copy());
+    }
   }
 
   @Test
@@ -88,21 +103,22 @@ final class DiskCacheTest {
                     value ->
                         CompletableFuture.runAsync(
                             () -> {
-                              DiskCache driver = new DiskCache(folder, 1 << 20);
+                              DiskCache driver =
+                                  new DiskCache(folder, 1 << 20, new Pools().waiting());
                               IntStream.range(0, 100).forEach(i -> write(driver, "key", value));
                             },
-                            Pools.WAITERS))
+                            new Pools().waiting()))
                 .toArray(CompletableFuture<?>[]::new));
     do {
       assertThat(cache.read("key", CODEC)).isIn(values);
     } while (!writers.isDone());
     writers.join();
-    assertThat(cache.figures().entries()).isEqualTo(1);
+    assertThat(cache.stats().entries()).isEqualTo(1);
   }
 
   @Test
   void leastRecentlyUsedEntriesGoAtTheLimit() throws IOException {
-    DiskCache small = new DiskCache(folder, 2500);
+    DiskCache small = new DiskCache(folder, 2500, new Pools().waiting());
     for (String key : List.of("used", "unused")) {
       write(small, key, VALUE);
       Files.setLastModifiedTime(folder.fileOf(key), FileTime.fromMillis(key.length()));
@@ -122,9 +138,10 @@ final class DiskCacheTest {
     write(cache, "key", VALUE);
     assertThat(cache.read("key", CODEC)).isNull();
     assertThat(
-            DiskCache.of(
-                new Settings(
-                    Map.of("cache.disk.dir", folder.path().toString()), Map.of(), Map.of())))
+            new MetadataCache(new Pools())
+                .disk(
+                    new Settings(
+                        Map.of("cache.disk.dir", folder.path().toString()), Map.of(), Map.of())))
         .isNull();
   }
 
@@ -132,6 +149,6 @@ final class DiskCacheTest {
   void entriesThatOthersCouldHavePlantedAreDropped() throws IOException {
     write(cache, "key", VALUE);
     Files.setPosixFilePermissions(folder.path(), PosixFilePermissions.fromString("rwxrwxrwx"));
-    assertThat(new DiskCache(folder, 1 << 20).read("key", CODEC)).isNull();
+    assertThat(new DiskCache(folder, 1 << 20, new Pools().waiting()).read("key", CODEC)).isNull();
   }
 }

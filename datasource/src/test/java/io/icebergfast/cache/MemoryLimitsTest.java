@@ -22,7 +22,7 @@ final class MemoryLimitsTest {
 
   private record Value(long weight) implements Weighted {}
 
-  private final MetadataCache cache = new MetadataCache();
+  private final MetadataCache cache = new MetadataCache(new Pools());
 
   /**
    * Settings as KEY=VALUE, where a leading "catalog:" gives one to that catalog and not to the
@@ -45,7 +45,7 @@ final class MemoryLimitsTest {
   }
 
   private long weight(java.util.function.Predicate<CacheStats> which) {
-    return cache.figures().stream().filter(which).mapToLong(CacheStats::weight).sum();
+    return cache.stats().stream().filter(which).mapToLong(CacheStats::weight).sum();
   }
 
   @Test
@@ -71,7 +71,7 @@ final class MemoryLimitsTest {
                           random.nextInt(400),
                           () -> CompletableFuture.completedFuture(value))
                       .join();
-                  List<CacheStats> now = cache.figures();
+                  List<CacheStats> now = cache.stats();
                   assertThat(now.stream().mapToLong(CacheStats::weight).sum())
                       .isLessThanOrEqualTo(900 * KIB);
                   assertThat(
@@ -93,10 +93,10 @@ final class MemoryLimitsTest {
                                   || segment.weight() <= 200 * KIB);
                 }
               },
-              Pools.WAITERS);
+              new Pools().waiting());
     }
     CompletableFuture.allOf(threads).join();
-    assertThat(cache.figures())
+    assertThat(cache.stats())
         .anyMatch(segment -> segment.evictions() > 0)
         .anyMatch(segment -> segment.rejections() > 0)
         .anyMatch(segment -> segment.hits() > 0);

@@ -1,7 +1,7 @@
 package io.icebergfast.catalog;
 
 import io.icebergfast.cache.CacheStats;
-import io.icebergfast.cache.MetadataCache;
+import io.icebergfast.cache.ReadResources;
 import io.icebergfast.catalog.rest.RestLoader;
 import io.icebergfast.config.Settings;
 import io.icebergfast.testkit.Bucket;
@@ -31,12 +31,15 @@ import org.jspecify.annotations.Nullable;
 public final class Catalogs extends Clock {
   public static final Schema SCHEMA =
       new Schema(NestedField.optional(1, "id", Types.LongType.get()));
+  private static final EndpointLimits ENDPOINTS = new EndpointLimits();
   private static final AtomicInteger NAMES = new AtomicInteger();
 
   public final Map<String, String> settings =
       new ConcurrentHashMap<>(Map.of("cache.disk.enabled", "false"));
   public final Map<String, String> options = new HashMap<>(Lake.shared().catalogProperties());
   public final String name = "catalog" + NAMES.incrementAndGet();
+
+  final ReadResources resources = ReadResources.create();
 
   /** The statement that is being analyzed, if any. */
   public @Nullable Object query;
@@ -58,9 +61,16 @@ public final class Catalogs extends Clock {
   public TableCache ours() {
     CatalogContext context =
         new CatalogContext(
-            name, Map.copyOf(options), () -> new Settings(settings, Map.of(), Map.of()), this);
+            name,
+            Map.copyOf(options),
+            () -> new Settings(settings, Map.of(), Map.of()),
+            this,
+            resources.cache(),
+            ENDPOINTS);
     return new TableCache(
-        RestLoader.isRest(options) ? RestLoader.connect(context, new Configuration()) : stock(),
+        RestLoader.isRest(options)
+            ? new RestLoader(context, new Configuration())
+            : new MetastoreLoader(stock(), context),
         context,
         () -> query);
   }
@@ -84,7 +94,7 @@ public final class Catalogs extends Clock {
   }
 
   public long cachedWeight() {
-    return MetadataCache.SHARED.figures().stream()
+    return resources.cache().stats().stream()
         .filter(segment -> segment.catalog().equals(name))
         .mapToLong(CacheStats::weight)
         .sum();

@@ -6,11 +6,14 @@ import io.icebergfast.cache.CacheScope;
 import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.config.Settings;
 import io.icebergfast.io.Fetcher;
+import io.icebergfast.io.Pools;
 import io.icebergfast.io.SerializedFileIO;
+import io.icebergfast.io.StorageClients;
 import io.icebergfast.manifest.ManifestStore;
 import io.icebergfast.manifest.TableTypes;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.ChildJvm;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Kind;
@@ -84,24 +87,28 @@ final class NewDriverTest {
 
     private long run() {
       Settings settings = new Settings(Map.of("cache.disk.dir", folder), Map.of(), Map.of());
-      TableCache catalog =
-          new TableCache(
-              CatalogUtil.buildIcebergCatalog(
-                  table.split("\\.", -1)[0], options, new Configuration()),
-              new CatalogContext("c", options, () -> settings, Clock.systemUTC()),
-              () -> null);
+      MetadataCache cache = FastRuntime.get().cache();
+      StorageClients clients = new StorageClients(new Pools());
+      CatalogContext context =
+          new CatalogContext(
+              "c", options, () -> settings, Clock.systemUTC(), cache, new EndpointLimits());
+      Catalog stock =
+          CatalogUtil.buildIcebergCatalog(table.split("\\.", -1)[0], options, new Configuration());
+      TableCache catalog = new TableCache(new MetastoreLoader(stock, context), context, () -> null);
       BaseTable loaded = (BaseTable) catalog.loadTable(TableIdentifier.parse(table));
-      SerializedFileIO storage = SerializedFileIO.of(loaded.io(), UUID.randomUUID().toString());
+      SerializedFileIO storage = clients.serialize(loaded.io(), UUID.randomUUID().toString());
       Counters counters = new Counters();
-      try (Fetcher fetcher = new Fetcher(table, storage, settings, counters, Metric.Side.DRIVER)) {
+      try (Fetcher fetcher =
+          new Fetcher(clients, table, storage, settings, counters, Metric.Side.DRIVER)) {
         ManifestStore store =
             new ManifestStore(
                 new TableTypes(loaded.operations().current(), loaded.schema()),
                 fetcher,
-                MetadataCache.SHARED.view(
+                cache.view(
                     new CacheScope("c", loaded.uuid().toString(), storage.id(), settings),
                     counters,
-                    Metric.Side.DRIVER));
+                    Metric.Side.DRIVER),
+                failure -> {});
         return store.lists(List.of(loaded.currentSnapshot())).get(0).manifests().stream()
             .mapToLong(ref -> store.manifest(ref).join().recordCounts()[0])
             .sum();

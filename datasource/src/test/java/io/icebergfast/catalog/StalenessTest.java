@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.icebergfast.cache.DiskCache;
-import io.icebergfast.io.SerializedFileIO;
 import io.icebergfast.table.WatchedOperations;
 import io.icebergfast.testkit.CatalogGate;
 import io.icebergfast.testkit.Directories;
@@ -193,8 +191,10 @@ final class StalenessTest {
       TableCache ours = catalogs.ours();
       Supplier<String> client =
           () ->
-              SerializedFileIO.of(
-                      WatchedOperations.unwatch((BaseTable) ours.loadTable(table)).io(), "c")
+              catalogs
+                  .resources
+                  .storage()
+                  .serialize(WatchedOperations.unwatch((BaseTable) ours.loadTable(table)).io(), "c")
                   .id();
       String first = client.get();
       catalogs.advance(1000);
@@ -229,7 +229,7 @@ final class StalenessTest {
       other.loadTable(secret).updateProperties().set(key, value).commit();
     }
     List.of(plain, secret).forEach(catalogs.ours()::loadTable);
-    DiskCache.flushAll();
+    catalogs.resources.cache().flushDisks();
     LAKE.resetRequests();
     List.of(plain, secret).forEach(catalogs.ours()::loadTable);
     assertThat(LAKE.requests(Kind.METADATA_JSON))

@@ -27,6 +27,7 @@ import software.amazon.awssdk.awscore.exception.AwsErrorDetails;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
 class FailureReasonsTest {
+  private static final StorageClients CLIENTS = new StorageClients(new Pools());
   private static final RemoteFile FILE = new RemoteFile("memory://reasons/a.parquet", 1);
 
   private final Fetcher fetcher;
@@ -34,8 +35,9 @@ class FailureReasonsTest {
   FailureReasonsTest() {
     InMemoryFileIO io = new InMemoryFileIO();
     io.addFile(FILE.path(), new byte[1]);
-    SerializedFileIO storage = SerializedFileIO.of(io, "reasons");
-    fetcher = new Fetcher("db.t", storage, Settings.DEFAULTS, new Counters(), Metric.Side.TASK);
+    SerializedFileIO storage = CLIENTS.serialize(io, "reasons");
+    fetcher =
+        new Fetcher(CLIENTS, "db.t", storage, Settings.DEFAULTS, new Counters(), Metric.Side.TASK);
   }
 
   @AfterEach

@@ -34,6 +34,7 @@ import org.junit.jupiter.api.Timeout;
 
 @Timeout(30)
 class FetcherTest {
+  private static final StorageClients CLIENTS = new StorageClients(new Pools());
   private static final Lake LAKE = Lake.shared();
   private static final byte[] BYTES = new byte[8 << 20];
   private static final RemoteFile FILE =
@@ -76,8 +77,9 @@ class FetcherTest {
       io.setCredentials(credentials);
       fetchers.add(
           new Fetcher(
+              CLIENTS,
               "db.t",
-              SerializedFileIO.of(io, "test"),
+              CLIENTS.serialize(io, "test"),
               settings(settings),
               counters,
               Metric.Side.TASK));
@@ -310,7 +312,7 @@ class FetcherTest {
   @Test
   void readAheadKeepsToItsBudgetAndALargerPageStillArrives() {
     Settings settings = settings("io.read-ahead=2m");
-    try (ReadAhead budget = new ReadAhead(settings);
+    try (ReadAhead budget = new ReadAhead(CLIENTS, settings);
         RangeBuffer buffer =
             new RangeBuffer(fetcher(), FILE, budget, new RequestPlanner(settings), null)) {
       RangeBuffer.Cursor cursor = buffer.cursor(0, BYTES.length);
@@ -326,7 +328,7 @@ class FetcherTest {
   @Test
   void anyNumberOfTasksShareATenthOfTheHeap() {
     List<ReadAhead> tasks =
-        IntStream.range(0, 1000).mapToObj(i -> new ReadAhead(Settings.DEFAULTS)).toList();
+        IntStream.range(0, 1000).mapToObj(i -> new ReadAhead(CLIENTS, Settings.DEFAULTS)).toList();
     long total = tasks.stream().mapToLong(task -> 2 * task.window()).sum();
     tasks.forEach(ReadAhead::close);
 

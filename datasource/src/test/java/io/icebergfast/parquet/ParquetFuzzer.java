@@ -5,6 +5,7 @@ import static org.apache.iceberg.types.Types.NestedField.optional;
 
 import io.icebergfast.Fuzzer;
 import io.icebergfast.cache.CacheScope;
+import io.icebergfast.cache.ReadResources;
 import io.icebergfast.io.RemoteFile;
 import io.icebergfast.io.SerializedFileIO;
 import io.icebergfast.io.UnreadableFileException;
@@ -37,6 +38,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Reads bytes as a Parquet file, whole and under a filter: footer, indexes and pages. */
 public final class ParquetFuzzer {
+  private static final ReadResources RESOURCES = ReadResources.create();
   private static final List<NestedField> COLUMNS =
       List.of(
           optional(1, "id", Types.LongType.get()),
@@ -67,7 +69,7 @@ public final class ParquetFuzzer {
   }
 
   private static ReadSpec read(Condition filter, Map<Integer, NestedField> tested) {
-    SerializedFileIO storage = SerializedFileIO.of(new InMemoryFileIO(), "fuzz");
+    SerializedFileIO storage = RESOURCES.storage().serialize(new InMemoryFileIO(), "fuzz");
     CacheScope scope = new CacheScope("fuzz", "t", storage.id(), Fuzzer.SETTINGS);
     ScanRequest request = ScanRequest.EMPTY.withColumns(COLUMNS).and(filter).withLimit(1000);
     return new ReadSpec("t", storage, scope, request, tested, 16, null);
@@ -83,7 +85,7 @@ public final class ParquetFuzzer {
     for (ReadSpec read : READS) {
       try (SplitReader reader =
           SplitReader.ofContents(
-              read, new RemoteFile("f", file.length), FileFormat.PARQUET, file)) {
+              RESOURCES, read, new RemoteFile("f", file.length), FileFormat.PARQUET, file)) {
         for (ColumnarBatch batch = reader.next(); batch != null; batch = reader.next()) {
           // What a batch hands to Spark must be safe to read, too.
           batch.rowIterator().forEachRemaining(row -> row.copy());

@@ -5,7 +5,6 @@ import static io.icebergfast.testkit.Kind.MANIFEST;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.icebergfast.Format;
-import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.testkit.Kind;
 import io.icebergfast.testkit.Lake;
 import io.icebergfast.testkit.Request;
@@ -21,7 +20,7 @@ import org.apache.spark.sql.Row;
 record Cost(List<String> rows, List<Request> log, Map<Kind, Integer> mostInFlight) {
   /** Runs a query with nothing cached. */
   static Cost cold(Dataset<Row> query) {
-    MetadataCache.SHARED.clear();
+    FastRuntime.get().cache().clear();
     return of(query);
   }
 

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.icebergfast.Format;
-import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.testkit.Bucket;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Kind;
@@ -73,7 +72,7 @@ class DamageTest {
   }
 
   private static Dataset<Row> cold(String table, String... option) {
-    MetadataCache.SHARED.clear();
+    FastRuntime.get().cache().clear();
     SparkSession.setActiveSession(SPARK);
     SPARK.conf().set("spark.icebergfast.fallback", table.equals(AVRO) ? "allow" : "error");
     var reader = SPARK.read().format("iceberg-fast");

@@ -40,7 +40,7 @@ class FallbackTest {
         .hasMessageContaining("spark.icebergfast.fallback=allow");
     Dataset<Row> allowed = fast("fallback=allow").load(table).where("id > 1");
     assertThat(ids(allowed)).containsExactly(2L, 3L);
-    List<ScanHistory.Entry> scans = ScanHistory.of(spark());
+    List<ScanHistory.Entry> scans = FastRuntime.get().history().of(spark());
     assertThat(scans.get(scans.size() - 1).scan().fallback()).contains(reason);
     return allowed;
   }

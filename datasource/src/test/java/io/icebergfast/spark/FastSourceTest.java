@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.icebergfast.Format;
-import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Releases;
 import java.io.IOException;
@@ -305,7 +304,7 @@ class FastSourceTest {
     assertThatThrownBy(() -> fast().load(name).collectAsList())
         .hasMessageContaining("Cannot read %s of %s: it is damaged", location, name);
     Files.write(file, Arrays.copyOf(bytes, 100));
-    MetadataCache.SHARED.clear();
+    FastRuntime.get().cache().clear();
     assertThatThrownBy(() -> fast().load(name).collectAsList())
         .hasMessageContaining(
             "Cannot read %s of %s: the file has 100 bytes but its manifest says", location, name);

@@ -10,7 +10,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.icebergfast.Format;
-import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.testkit.CatalogGate;
 import io.icebergfast.testkit.Delays;
 import io.icebergfast.testkit.Fault;
@@ -77,7 +76,7 @@ class FaultsTest {
   }
 
   private static Dataset<Row> cold() {
-    MetadataCache.SHARED.clear();
+    FastRuntime.get().cache().clear();
     SparkSession.setActiveSession(SPARK);
     return SPARK.read().format("iceberg-fast").load("faulty.format.faults");
   }

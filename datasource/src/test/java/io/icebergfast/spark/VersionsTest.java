@@ -2,6 +2,7 @@ package io.icebergfast.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.icebergfast.scan.FastScan;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,7 +50,7 @@ final class VersionsTest {
   @ParameterizedTest
   @CsvSource({"3.5.0, false", "3.5.3-amzn-1, false", "3.5.4, true", "3.5.10, true", "4.0.0, true"})
   void earlyReleasesOfSpark35GetListsAsRows(String spark, boolean columnar) {
-    assertThat(Versions.copiesColumnarListsRight(spark)).isEqualTo(columnar);
+    assertThat(FastScan.copiesColumnarListsRight(spark)).isEqualTo(columnar);
   }
 
   @Test

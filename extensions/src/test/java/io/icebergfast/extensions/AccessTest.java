@@ -3,8 +3,8 @@ package io.icebergfast.extensions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.icebergfast.cache.DiskCache;
 import io.icebergfast.spark.FastCatalog;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.CatalogGate;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Lake;
@@ -95,7 +95,7 @@ final class AccessTest {
             return Queries.rows(spark, TOTALS + "lake.access.pay");
           };
       assertThat(totals.apply("good")).containsExactly("3|1|3");
-      DiskCache.flushAll();
+      FastRuntime.get().cache().flushDisks();
       assertThatThrownBy(() -> totals.apply("bad")).hasMessageContainingAll("refused", "403");
 
       LAKE.resetRequests();
@@ -104,6 +104,20 @@ final class AccessTest {
           .filteredOn(request -> !request.kind().isCatalog())
           .singleElement()
           .matches(request -> request.bytes() == 1);
+    }
+  }
+
+  @Test
+  void aRefusalEndsAnswersFromTheCacheAtOnce() throws IOException {
+    AtomicReference<String> key = new AtomicReference<>("good");
+    try (S3Gate gate = admitting(key)) {
+      SparkSession spark = through(gate, key.get());
+      assertThat(Queries.rows(spark, TOTALS + "lake.access.pay")).containsExactly("3|1|3");
+      key.set("other");
+      for (String select : List.of("SELECT sum(salary) FROM ", TOTALS)) {
+        assertThatThrownBy(() -> Queries.rows(spark, select + "lake.access.pay"))
+            .hasMessageContaining("403");
+      }
     }
   }
 

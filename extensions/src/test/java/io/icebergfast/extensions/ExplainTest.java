@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.icebergfast.report.ScanHistory;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Releases;
 import java.util.List;
@@ -77,7 +77,7 @@ final class ExplainTest {
             " pages 1 0\n",
             " rows 100 0 then 70 filtered, 0 deleted, 30 returned\n")
         .doesNotContain("advice", "fallback");
-    assertThat(ScanHistory.of(spark)).as("runs of the query").hasSize(1);
+    assertThat(FastRuntime.get().history().of(spark)).as("runs of the query").hasSize(1);
   }
 
   @Test

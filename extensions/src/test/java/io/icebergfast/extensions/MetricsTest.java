@@ -6,11 +6,11 @@ import static io.icebergfast.extensions.Queries.rows;
 import static io.icebergfast.extensions.Queries.withStock;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.report.ScanHistory;
 import io.icebergfast.report.ScanRecord;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Delays;
 import io.icebergfast.testkit.Fault;
 import io.icebergfast.testkit.Kind;
@@ -73,7 +73,7 @@ final class MetricsTest {
 
   @BeforeEach
   void startCold() {
-    MetadataCache.SHARED.clear();
+    FastRuntime.get().cache().clear();
     LAKE.resetRequests();
   }
 
@@ -142,7 +142,7 @@ final class MetricsTest {
     assertThat(bounds.get(Metric.PAGES_SKIPPED_BY_BOUNDS)).isPositive();
 
     // Dictionaries of row groups this small are tested only if the whole file has been fetched.
-    MetadataCache.SHARED.clear();
+    FastRuntime.get().cache().clear();
     assertThat(scanWhere("p = 0 AND tag = 5").get(Metric.ROW_GROUPS_SKIPPED_BY_DICTIONARY))
         .isEqualTo(rowGroups);
     assertThat(scanWhere("p = 0 AND hash = 5").get(Metric.ROW_GROUPS_SKIPPED_BY_BLOOM))
@@ -190,7 +190,7 @@ final class MetricsTest {
     SparkSession session = extension ? spark : Sessions.withExtensions();
     ScanRecord scan =
         onlyScan(session.read().format("iceberg-fast").load(TABLE).where("tag < 4"), "t");
-    List<ScanHistory.Entry> history = ScanHistory.of(session);
+    List<ScanHistory.Entry> history = FastRuntime.get().history().of(session);
     long query = history.get(history.size() - 1).queryId();
     session.sparkContext().listenerBus().waitUntilEmpty();
     SQLAppStatusStore store = session.sharedState().statusStore();

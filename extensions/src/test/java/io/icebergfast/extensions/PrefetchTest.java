@@ -5,11 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.icebergfast.cache.CacheStats;
-import io.icebergfast.cache.DiskCache;
-import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.report.ScanRecord;
 import io.icebergfast.spark.FastCatalog;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Delays;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Fault;
@@ -305,7 +304,7 @@ final class PrefetchTest {
     catalog.loadTable(Identifier.of(new String[] {"warm"}, "t0"));
     LongSupplier entries =
         () ->
-            MetadataCache.SHARED.figures().stream()
+            FastRuntime.get().cache().stats().stream()
                 .filter(kind -> kind.catalog().equals("abandoned"))
                 .mapToLong(CacheStats::entries)
                 .sum();
@@ -343,8 +342,8 @@ final class PrefetchTest {
             "manifest-lists|1|true|false|1|0",
             "manifests|1|true|true|1|0",
             "tables|1|true|false|1|0");
-    DiskCache.flushAll();
-    MetadataCache.SHARED.clear();
+    FastRuntime.get().cache().flushDisks();
+    FastRuntime.get().cache().clear();
     assertThat(Queries.onlyScan(spark.sql("SELECT * FROM t0"), "t0").get(Metric.METADATA_DISK_HITS))
         .isEqualTo(2);
     assertThat(spark.sql("SELECT * FROM iceberg_fast_clear_caches()").first().getLong(0))

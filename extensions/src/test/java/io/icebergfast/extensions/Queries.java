@@ -2,8 +2,8 @@ package io.icebergfast.extensions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.icebergfast.report.ScanHistory;
 import io.icebergfast.report.ScanRecord;
+import io.icebergfast.spark.FastRuntime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -45,13 +45,15 @@ final class Queries {
   /** The scans that an action starts. */
   static List<ScanRecord> scans(SparkSession spark, Runnable action) {
     List<ScanRecord> scans = new ArrayList<>();
-    ScanHistory.watch(
-        spark,
-        scans,
-        () -> {
-          action.run();
-          return true;
-        });
+    FastRuntime.get()
+        .history()
+        .watch(
+            spark,
+            scans,
+            () -> {
+              action.run();
+              return true;
+            });
     return scans;
   }
 

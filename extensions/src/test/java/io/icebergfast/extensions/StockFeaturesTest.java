@@ -11,8 +11,8 @@ import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.report.ScanHistory;
 import io.icebergfast.report.ScanRecord;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Releases;
 import java.nio.file.Path;
@@ -147,7 +147,7 @@ final class StockFeaturesTest {
     reader.sql("CREATE TABLE t USING iceberg AS SELECT 1 id");
     try {
       reader.sql("CACHE TABLE t");
-      assertThat(ScanHistory.of(reader)).hasSize(1);
+      assertThat(FastRuntime.get().history().of(reader)).hasSize(1);
       assertThat(plan(reader.table("t"))).contains("InMemoryRelation", FAST);
       assertThat(scans(reader, () -> rows(reader.table("t")))).isEmpty();
       reader.sql("INSERT INTO t VALUES (2)");

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.icebergfast.extensions.explain.Determinism;
-import io.icebergfast.report.ScanHistory;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Releases;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.spark.Spark3Util;
@@ -33,7 +33,9 @@ final class VerifyTest {
             stock Iceberg  150 rows in [\\d,]+ ms
             Verdict: SAME rows as stock Iceberg.
             """);
-    assertThat(ScanHistory.of(spark)).as("only one of the two runs is ours").hasSize(2);
+    assertThat(FastRuntime.get().history().of(spark))
+        .as("only one of the two runs is ours")
+        .hasSize(2);
     assertThat(spark.sparkContext().getPersistentRDDs().size()).isEqualTo(persisted);
   }
 

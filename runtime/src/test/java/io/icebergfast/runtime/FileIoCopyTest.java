@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.spark.FastCatalog;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Kind;
 import io.icebergfast.testkit.Lake;
@@ -177,7 +177,7 @@ class FileIoCopyTest {
   private static void assertReadsThrough(S3Gate gate, Map<String, String> properties) {
     SparkSession spark = LocalSpark.session();
     LocalSpark.addLakeCatalog(spark, "gated", properties);
-    MetadataCache.SHARED.clear();
+    FastRuntime.get().cache().clear();
     LAKE.resetRequests();
     assertThat(LocalSpark.fastRows(spark, "SELECT sum(id) FROM gated.copies.t"))
         .containsExactly("[4950]");

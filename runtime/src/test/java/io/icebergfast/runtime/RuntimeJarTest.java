@@ -38,7 +38,7 @@ class RuntimeJarTest {
             "META-INF/MANIFEST.MF",
             "META-INF/NOTICE",
             "META-INF/services/org.apache.spark.sql.sources.DataSourceRegister",
-            "io/icebergfast/spark/build.properties");
+            "io/icebergfast/config/build.properties");
   }
 
   @Test

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.icebergfast.cache.DiskCache;
 import io.icebergfast.spark.FastCatalog;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.CatalogGate;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Fault;
@@ -181,7 +181,7 @@ class SecretsTest {
       assertThat(LocalSpark.fastRows(spark, "SELECT sum(id) FROM rest.secrets." + table))
           .containsExactly("[4950]");
     }
-    DiskCache.flushAll();
+    FastRuntime.get().cache().flushDisks();
     StringBuilder everything = new StringBuilder();
     try (Stream<Path> paths = Files.walk(DISK)) {
       for (Path file : paths.filter(Files::isRegularFile).toList()) {

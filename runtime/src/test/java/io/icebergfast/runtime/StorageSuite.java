@@ -3,8 +3,8 @@ package io.icebergfast.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.spark.FastCatalog;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Directories;
 import java.io.IOException;
 import java.io.InputStream;
@@ -79,7 +79,7 @@ abstract class StorageSuite {
 
   @BeforeEach
   void emptyCaches() {
-    MetadataCache.SHARED.clear();
+    FastRuntime.get().cache().clear();
   }
 
   /** A new session whose catalog {@code store} is on the server. */

@@ -7,6 +7,7 @@ import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.config.CacheKind;
 import io.icebergfast.config.Limits;
 import io.icebergfast.config.Settings;
+import io.icebergfast.io.Pools;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.predicate.Bounds;
@@ -88,7 +89,7 @@ public class ManifestBenchmark {
   private final InclusiveMetricsEvaluator evaluator =
       new InclusiveMetricsEvaluator(schema, Expressions.equal("c" + TESTED, WANTED));
   private final MetadataCache.View cache =
-      new MetadataCache()
+      new MetadataCache(new Pools())
           .view(
               new CacheScope("c", "table", "client", Settings.DEFAULTS),
               new Counters(),

@@ -3,9 +3,10 @@ package io.icebergfast.catalog.rest;
 import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.catalog.CatalogContext;
-import io.icebergfast.catalog.EndpointLimits;
 import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
+import io.icebergfast.config.Warnings;
+import io.icebergfast.table.IcebergInternals;
 import java.io.IOException;
 import java.net.URI;
 import java.util.HashMap;
@@ -42,7 +43,9 @@ final class PacedClient implements RESTClient {
       RESTClient writes,
       TokenRenewer tokens,
       @Nullable Integer stockRetries,
-      CatalogContext context) {}
+      CatalogContext context,
+      NoRetryStrategy attempts,
+      ConditionalLoads loads) {}
 
   private final Shared shared;
   private final AuthSession session;
@@ -58,12 +61,16 @@ final class PacedClient implements RESTClient {
     this.owner = owner;
   }
 
-  static PacedClient of(Map<String, String> properties, CatalogContext context) {
+  static PacedClient of(
+      Map<String, String> properties, CatalogContext context, ConditionalLoads loads) {
     Map<String, String> withTimeouts = new HashMap<>(properties);
     withTimeouts.putIfAbsent("rest.client.connection-timeout-ms", "10000");
     withTimeouts.putIfAbsent("rest.client.socket-timeout-ms", "30000");
     HTTPClient reads = stock(withTimeouts);
-    NoRetryStrategy.install(reads);
+    NoRetryStrategy attempts = new NoRetryStrategy();
+    if (!IcebergInternals.replaceRetryStrategy(reads, attempts)) {
+      Warnings.once("This Iceberg release keeps its own retries of throttled catalog reads.");
+    }
     HTTPClient writes = stock(properties);
     URI uri = URI.create(requireNonNull(properties.get(CatalogProperties.URI)));
     // Without any user name and password, because errors show it.
@@ -71,7 +78,15 @@ final class PacedClient implements RESTClient {
         uri.getScheme() + "://" + String.valueOf(uri.getRawAuthority()).replaceFirst(".*@", "");
     Integer stockRetries = PropertyUtil.propertyAsNullableInt(properties, STOCK_RETRIES);
     return new PacedClient(
-        new Shared(endpoint, reads, writes, new TokenRenewer(writes), stockRetries, context),
+        new Shared(
+            endpoint,
+            reads,
+            writes,
+            new TokenRenewer(writes),
+            stockRetries,
+            context,
+            attempts,
+            loads),
         AuthSession.EMPTY,
         true);
   }
@@ -99,21 +114,24 @@ final class PacedClient implements RESTClient {
             : shared.stockRetries;
     RetryPolicy policy = new RetryPolicy(retries, RetryPolicy.DEADLINE, shared.context.clock());
     AtomicBoolean renewed = new AtomicBoolean();
-    return EndpointLimits.call(
-        shared.endpoint,
-        settings.get(Options.CATALOG_CONCURRENCY),
-        () -> policy.run(shared.endpoint, () -> attempt(request, renewed)));
+    return shared
+        .context
+        .endpoints()
+        .call(
+            shared.endpoint,
+            settings.get(Options.CATALOG_CONCURRENCY),
+            () -> policy.run(shared.endpoint, () -> attempt(request, renewed)));
   }
 
   private <T> T attempt(Supplier<T> request, AtomicBoolean renewed) {
     String token = shared.tokens.current(session);
     try {
-      return NoRetryStrategy.send(request);
+      return shared.attempts.send(request);
     } catch (RetryPolicy.Failure failure) {
       if (STALE_TOKEN.contains(failure.status)
           && !renewed.getAndSet(true)
           && shared.tokens.renew(session, token)) {
-        return NoRetryStrategy.send(request);
+        return shared.attempts.send(request);
       }
       throw failure;
     }
@@ -158,10 +176,10 @@ final class PacedClient implements RESTClient {
       Map<String, String> headers,
       Consumer<ErrorResponse> errors,
       Consumer<Map<String, String>> answerHeaders) {
-    RestLoader.Get<T> get =
+    ConditionalLoads.Get<T> get =
         (parameters, sent, received) ->
             read(() -> reads.get(path, parameters, type, sent, errors, received));
-    return RestLoader.intercept(get, query, headers, answerHeaders);
+    return shared.loads.intercept(get, query, headers, answerHeaders);
   }
 
   @Override

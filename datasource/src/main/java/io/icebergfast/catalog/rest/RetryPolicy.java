@@ -2,6 +2,7 @@ package io.icebergfast.catalog.rest;
 
 import io.github.resilience4j.retry.Retry;
 import io.github.resilience4j.retry.RetryConfig;
+import io.icebergfast.io.Backoff;
 import java.io.IOException;
 import java.net.UnknownHostException;
 import java.time.Clock;
@@ -10,7 +11,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
@@ -21,8 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** When and how often a read of a REST catalog is sent again. */
 record RetryPolicy(int maxRetries, Duration deadline, Clock clock) {
   static final Duration DEADLINE = Duration.ofSeconds(60);
-  private static final long FIRST_WAIT_MILLIS = 250;
-  private static final long LONGEST_WAIT_MILLIS = 8_000;
+  private static final Backoff BACKOFF = new Backoff(250, 8_000);
   // Stock repeats a read after any of these, and we must not give up sooner than it does.
   private static final Set<Integer> PASSING_STATUSES = Set.of(408, 429, 500, 502, 503, 504);
 
@@ -86,7 +85,7 @@ record RetryPolicy(int maxRetries, Duration deadline, Clock clock) {
     }
   }
 
-  /** What the server asked for, else full jitter under a ceiling that doubles. */
+  /** What the server asked for, else our back-off. */
   long waitMillis(int attempts, @Nullable String retryAfter) {
     String asked = retryAfter == null ? "" : retryAfter.strip();
     try {
@@ -99,9 +98,7 @@ record RetryPolicy(int maxRetries, Duration deadline, Clock clock) {
                       DateTimeFormatter.RFC_1123_DATE_TIME.parse(asked, Instant::from))
                   .toMillis());
     } catch (DateTimeException notGiven) {
-      return ThreadLocalRandom.current()
-          .nextLong(
-              Math.min(LONGEST_WAIT_MILLIS, FIRST_WAIT_MILLIS << Math.min(attempts - 1, 16)) + 1);
+      return BACKOFF.millis(attempts);
     }
   }
 

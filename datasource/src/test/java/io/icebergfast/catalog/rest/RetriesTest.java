@@ -164,7 +164,7 @@ final class RetriesTest {
                     i ->
                         CompletableFuture.runAsync(
                             () -> catalogs.get(i % catalogs.size()).loadTable(tables.get(i)),
-                            Pools.WAITERS))
+                            new Pools().waiting()))
                 .toArray(CompletableFuture<?>[]::new))
         .orTimeout(20, TimeUnit.SECONDS)
         .join();

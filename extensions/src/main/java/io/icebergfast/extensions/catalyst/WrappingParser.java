@@ -1,8 +1,7 @@
 package io.icebergfast.extensions.catalyst;
 
+import io.icebergfast.table.IcebergInternals;
 import java.util.List;
-import org.apache.commons.lang3.reflect.FieldUtils;
-import org.apache.iceberg.common.DynFields;
 import org.apache.iceberg.spark.ExtendedParser;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
@@ -13,7 +12,6 @@ import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
-import org.jspecify.annotations.Nullable;
 
 /** A parser that has a say in whole statements, and leaves all else to the one below it. */
 public abstract class WrappingParser implements ParameterParser, ExtendedParser {
@@ -44,26 +42,15 @@ public abstract class WrappingParser implements ParameterParser, ExtendedParser 
   /** Iceberg 1.10 asks only the outermost parser, so this looks for Iceberg's own below. */
   @Override
   public final List<RawOrderField> parseSortOrder(String order) throws AnalysisException {
-    for (ParserInterface below = delegate; below != null; below = wrappedBy(below)) {
+    for (ParserInterface below = delegate;
+        below != null;
+        below = IcebergInternals.delegateOf(below, ParserInterface.class)) {
       if (below instanceof ExtendedParser iceberg) {
         return iceberg.parseSortOrder(order);
       }
     }
     throw new IllegalStateException(
         "Cannot parse the sort order without Iceberg's extension. Add IcebergSparkSessionExtensions to spark.sql.extensions.");
-  }
-
-  private static @Nullable ParserInterface wrappedBy(ParserInterface wrapper) {
-    return FieldUtils.getAllFieldsList(wrapper.getClass()).stream()
-        .filter(field -> field.getType() == ParserInterface.class)
-        .findFirst()
-        .map(
-            field ->
-                DynFields.builder()
-                    .hiddenImpl(field.getDeclaringClass(), field.getName())
-                    .<ParserInterface>build(wrapper)
-                    .get())
-        .orElse(null);
   }
 
   @Override

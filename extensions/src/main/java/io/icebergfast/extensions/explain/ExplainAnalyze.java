@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.report.ScanHistory;
 import io.icebergfast.report.ScanRecord;
 import io.icebergfast.scan.FastScan;
+import io.icebergfast.spark.FastRuntime;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -33,10 +33,12 @@ public final class ExplainAnalyze {
     QueryExecution execution = Plans.execution(spark, query);
     List<ScanRecord> scans = new ArrayList<>();
     long rows =
-        ScanHistory.watch(
-            spark,
-            scans,
-            () -> Plans.run(execution, "EXPLAIN ANALYZE", () -> execution.toRdd().count()));
+        FastRuntime.get()
+            .history()
+            .watch(
+                spark,
+                scans,
+                () -> Plans.run(execution, "EXPLAIN ANALYZE", () -> execution.toRdd().count()));
     StringBuilder text =
         new StringBuilder(
             String.format(

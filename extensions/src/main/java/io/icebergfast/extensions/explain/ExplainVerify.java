@@ -5,8 +5,8 @@ import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.catalyst.Relations;
 import io.icebergfast.extensions.rules.MarkSampledScans;
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.report.ScanHistory;
 import io.icebergfast.report.ScanRecord;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.spark.FastTable;
 import io.icebergfast.table.ReadVersion;
 import io.icebergfast.table.StockTables;
@@ -68,7 +68,10 @@ public final class ExplainVerify {
     LogicalPlan pinned = spark.withActive(() -> pin(spark, query));
     List<ScanRecord> scans = new ArrayList<>();
     // Ours goes first, so that it is not the one to gain from a warm JVM.
-    try (Run fast = ScanHistory.watch(spark, scans, () -> execute(spark, pinned, "iceberg-fast"))) {
+    try (Run fast =
+        FastRuntime.get()
+            .history()
+            .watch(spark, scans, () -> execute(spark, pinned, "iceberg-fast"))) {
       String head = "iceberg-fast   " + fast.summary() + "\nstock Iceberg  ";
       LogicalPlan byStock = Plans.mapRelations(pinned, ExplainVerify::leaveToStock);
       Run stock;

@@ -5,6 +5,7 @@ import io.icebergfast.cache.DiskCache;
 import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.config.Settings;
 import io.icebergfast.config.Sizes;
+import io.icebergfast.spark.FastRuntime;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -35,11 +36,12 @@ public final class CacheFunctions {
         "iceberg_fast_clear_caches",
         () -> StructType.fromDDL("released_weight BIGINT"),
         spark -> {
-          long weight = MetadataCache.SHARED.weight();
-          MetadataCache.SHARED.clear();
+          MetadataCache cache = FastRuntime.get().cache();
+          long weight = cache.weight();
+          cache.clear();
           // Opens the session's folder, in case no query has yet.
-          var unused = DiskCache.of(settings(spark, ""));
-          DiskCache.clearAll();
+          var unused = cache.disk(settings(spark, ""));
+          cache.clearDisks();
           return List.of(RowFactory.create(weight));
         });
   }
@@ -50,15 +52,15 @@ public final class CacheFunctions {
   }
 
   private static List<Row> figures(SparkSession spark) {
-    Map<String, Optional<DiskCache.Figures>> disks = new HashMap<>();
+    Map<String, Optional<DiskCache.Stats>> disks = new HashMap<>();
     List<Row> rows = new ArrayList<>();
-    for (CacheStats kind : MetadataCache.SHARED.figures()) {
-      Optional<DiskCache.Figures> disk =
+    for (CacheStats kind : FastRuntime.get().cache().stats()) {
+      Optional<DiskCache.Stats> disk =
           disks.computeIfAbsent(
               kind.catalog(),
               catalog ->
-                  Optional.ofNullable(DiskCache.of(settings(spark, catalog)))
-                      .map(DiskCache::figures));
+                  Optional.ofNullable(FastRuntime.get().cache().disk(settings(spark, catalog)))
+                      .map(DiskCache::stats));
       rows.add(
           RowFactory.create(
               kind.catalog(),
@@ -73,8 +75,8 @@ public final class CacheFunctions {
               kind.loadNanos() / 1e6,
               kind.diskHits(),
               kind.diskMisses(),
-              disk.map(DiskCache.Figures::entries).orElse(null),
-              disk.map(DiskCache.Figures::bytes).orElse(null),
+              disk.map(DiskCache.Stats::entries).orElse(null),
+              disk.map(DiskCache.Stats::bytes).orElse(null),
               disk.map(figures -> limit(figures.limit())).orElse(null),
               disk.map(figures -> figures.folder().toString()).orElse(null)));
     }

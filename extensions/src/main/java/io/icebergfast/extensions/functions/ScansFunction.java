@@ -3,6 +3,7 @@ package io.icebergfast.extensions.functions;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.report.ScanHistory;
 import io.icebergfast.report.ScanRecord;
+import io.icebergfast.spark.FastRuntime;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -27,7 +28,7 @@ public final class ScansFunction {
         extensions,
         "iceberg_fast_scans",
         ScansFunction::schema,
-        spark -> ScanHistory.of(spark).stream().map(ScansFunction::row).toList());
+        spark -> FastRuntime.get().history().of(spark).stream().map(ScansFunction::row).toList());
   }
 
   private static StructType schema() {

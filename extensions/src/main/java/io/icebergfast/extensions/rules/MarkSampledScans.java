@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.apache.iceberg.common.DynMethods;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.catalyst.AliasIdentifier;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -23,6 +22,7 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import scala.Product;
 
 /**
  * Marks the scans under a sample or a function with a given seed, for {@link SwapTables} to leave
@@ -120,10 +120,10 @@ public final class MarkSampledScans extends Rule<LogicalPlan> {
 
   /** By now the analyzer has drawn a seed for each function that had none. */
   private static boolean hasGivenSeed(ExpressionWithRandomSeed function) {
-    DynMethods.UnboundMethod hidesSeed =
-        DynMethods.builder("hideSeed").impl(function.getClass()).orNoop().build();
-    if (!hidesSeed.isNoop()) {
-      return !hidesSeed.<Boolean>invoke(function);
+    // The last parameter of rand(), randn(), uniform() and randstr() says that the seed is hidden.
+    if (function instanceof Product call
+        && call.productElement(call.productArity() - 1) instanceof Boolean hidesSeed) {
+      return !hidesSeed;
     }
     // uuid() and shuffle() do not remember where theirs came from.
     return !(function.seedExpression() instanceof Literal literal

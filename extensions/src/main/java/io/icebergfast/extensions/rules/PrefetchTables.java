@@ -6,7 +6,12 @@ import io.icebergfast.catalog.Prefetcher;
 import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
 import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.plan.Planner;
+import io.icebergfast.predicate.Condition;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.spark.FastTable;
+import io.icebergfast.table.ReadVersion;
+import io.icebergfast.table.StockTables;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -19,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BinaryOperator;
+import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.catalyst.analysis.NoSuchViewException;
@@ -49,6 +55,13 @@ public final class PrefetchTables extends Rule<LogicalPlan> {
   // it.
   private static final String WRITE_PRIVILEGES = "__required_write_privileges__";
 
+  /** How much of a table to fetch. */
+  private enum Depth {
+    TABLE,
+    MANIFEST_LIST,
+    MANIFESTS
+  }
+
   private final SparkSession spark;
 
   public PrefetchTables(SparkSession spark) {
@@ -58,7 +71,7 @@ public final class PrefetchTables extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     if (!plan.resolved()) {
-      start(spark, new Prefetcher(spark), plan);
+      start(spark, FastRuntime.get().queries().prefetcher(spark), plan);
     }
     return plan;
   }
@@ -74,7 +87,7 @@ public final class PrefetchTables extends Rule<LogicalPlan> {
 
   /** Loads tables with all their manifests, waits, and returns the names of those that failed. */
   public static List<String> warm(SparkSession spark, List<String> tables) {
-    Walk walk = new Walk(spark, new Prefetcher(spark));
+    Walk walk = new Walk(spark, FastRuntime.get().queries().prefetcher(spark));
     Map<String, CompletableFuture<Boolean>> loads = new LinkedHashMap<>();
     for (String table : tables) {
       try {
@@ -83,7 +96,7 @@ public final class PrefetchTables extends Rule<LogicalPlan> {
             walk.name(
                 Plans.list(spark.sessionState().sqlParser().parseMultipartIdentifier(table)),
                 List.of(),
-                Prefetcher.Depth.MANIFESTS));
+                Depth.MANIFESTS));
       } catch (ParseException e) {
         throw new IllegalArgumentException(
             "Cannot warm '" + table + "': it is not a table's name. Write catalog.namespace.table.",
@@ -100,7 +113,7 @@ public final class PrefetchTables extends Rule<LogicalPlan> {
     }
 
     void statement(LogicalPlan plan, List<String> scope, boolean seesTemporaryViews) {
-      Map<List<String>, Prefetcher.Depth> names = new LinkedHashMap<>();
+      Map<List<String>, Depth> names = new LinkedHashMap<>();
       collect(plan, Set.of(), names);
       names.forEach(
           (name, depth) -> {
@@ -119,17 +132,16 @@ public final class PrefetchTables extends Rule<LogicalPlan> {
           });
     }
 
-    private void collect(
-        LogicalPlan plan, Set<String> ctes, Map<List<String>, Prefetcher.Depth> names) {
+    private void collect(LogicalPlan plan, Set<String> ctes, Map<List<String>, Depth> names) {
       Set<String> hidden = ctes;
       if (plan instanceof UnresolvedRelation relation) {
         boolean reads =
             !relation.isStreaming() && !relation.options().containsKey(WRITE_PRIVILEGES);
-        add(relation, reads ? Prefetcher.Depth.MANIFEST_LIST : Prefetcher.Depth.TABLE, ctes, names);
+        add(relation, reads ? Depth.MANIFEST_LIST : Depth.TABLE, ctes, names);
       } else if (plan instanceof RelationTimeTravel travel) {
-        add(travel.relation(), Prefetcher.Depth.TABLE, ctes, names);
+        add(travel.relation(), Depth.TABLE, ctes, names);
       } else if (plan instanceof InsertIntoStatement insert) {
-        add(insert.table(), Prefetcher.Depth.TABLE, ctes, names);
+        add(insert.table(), Depth.TABLE, ctes, names);
       } else if (plan instanceof UnresolvedWith with) {
         // Only text that has just been parsed still has these.
         hidden = new HashSet<>(ctes);
@@ -149,22 +161,17 @@ public final class PrefetchTables extends Rule<LogicalPlan> {
     }
 
     private static void add(
-        LogicalPlan plan,
-        Prefetcher.Depth depth,
-        Set<String> ctes,
-        Map<List<String>, Prefetcher.Depth> names) {
+        LogicalPlan plan, Depth depth, Set<String> ctes, Map<List<String>, Depth> names) {
       if (plan instanceof UnresolvedRelation relation) {
         List<String> name = Plans.list(relation.multipartIdentifier());
         if (name.size() > 1 || !ctes.contains(name.get(0).toLowerCase(Locale.ROOT))) {
-          names.merge(
-              name, depth, BinaryOperator.maxBy(Comparator.<Prefetcher.Depth>naturalOrder()));
+          names.merge(name, depth, BinaryOperator.maxBy(Comparator.<Depth>naturalOrder()));
         }
       }
     }
 
     /** Resolves a name to its catalog as the analyzer will. */
-    CompletableFuture<Boolean> name(
-        List<String> parts, List<String> scope, Prefetcher.Depth depth) {
+    CompletableFuture<Boolean> name(List<String> parts, List<String> scope, Depth depth) {
       CatalogManager catalogs = spark.sessionState().catalogManager();
       boolean qualified = parts.size() > 1 && catalogs.isCatalogRegistered(parts.get(0));
       CatalogPlugin catalog =
@@ -183,16 +190,34 @@ public final class PrefetchTables extends Rule<LogicalPlan> {
       Identifier name =
           Identifier.of(namespace.toArray(String[]::new), parts.get(parts.size() - 1));
       Settings settings = FastTable.settings(spark, catalog, CaseInsensitiveStringMap.empty());
-      if (depth != Prefetcher.Depth.MANIFESTS
+      if (depth != Depth.MANIFESTS
           && !(settings.get(Options.PREFETCH) && settings.get(Options.ENABLED))) {
         return CompletableFuture.completedFuture(false);
       }
+      boolean readsManifests = depth != Depth.TABLE && SwapTables.isEnabled(spark, settings);
       return prefetcher.table(
           (TableCatalog) catalog,
           name,
           settings,
-          SwapTables.isEnabled(spark, settings) ? depth : Prefetcher.Depth.TABLE,
+          table ->
+              readsManifests && ReadVersion.holdsRows(table)
+                  ? manifests(catalog, table, settings, depth)
+                  : CompletableFuture.completedFuture(true),
           () -> view(catalog, name));
+    }
+
+    private CompletableFuture<Boolean> manifests(
+        CatalogPlugin catalog, SparkTable table, Settings settings, Depth depth) {
+      ReadVersion version =
+          StockTables.versionAsItIs(spark, table, CaseInsensitiveStringMap.empty());
+      return prefetcher.metadata(
+          version,
+          /* afresh= */ true,
+          counters ->
+              new Planner(FastRuntime.get().pin(version, catalog, settings), null, counters)
+                  .warm(
+                      depth == Depth.MANIFESTS ? Condition.TRUE : Condition.FALSE,
+                      Integer.MAX_VALUE));
     }
 
     private void view(CatalogPlugin catalog, Identifier name) {

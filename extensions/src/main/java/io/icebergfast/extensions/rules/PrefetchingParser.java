@@ -1,7 +1,7 @@
 package io.icebergfast.extensions.rules;
 
-import io.icebergfast.catalog.Prefetcher;
 import io.icebergfast.extensions.catalyst.WrappingParser;
+import io.icebergfast.spark.FastRuntime;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
@@ -19,9 +19,7 @@ public final class PrefetchingParser extends WrappingParser {
   @Override
   public LogicalPlan parse(String sql, Parse below) throws ParseException {
     LogicalPlan plan = below.plan(sql);
-    Prefetcher prefetcher = new Prefetcher(spark);
-    PrefetchTables.start(spark, prefetcher, plan);
-    prefetcher.leaveToNextQuery();
+    PrefetchTables.start(spark, FastRuntime.get().queries().parsersPrefetcher(spark), plan);
     return plan;
   }
 }

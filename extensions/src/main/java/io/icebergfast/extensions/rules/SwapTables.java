@@ -2,16 +2,16 @@ package io.icebergfast.extensions.rules;
 
 import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
+import io.icebergfast.config.Warnings;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.catalyst.Relations;
 import io.icebergfast.pushdown.ScanRequest.FilterMode;
-import io.icebergfast.report.ScanHistory;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.spark.FastTable;
 import io.icebergfast.table.ReadVersion;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.iceberg.MetadataColumns;
@@ -30,8 +30,6 @@ import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import scala.collection.JavaConverters;
 
 /**
@@ -39,13 +37,12 @@ import scala.collection.JavaConverters;
  * resolved, tables refreshed and cached plans looked up, all of which need stock's table.
  */
 public final class SwapTables extends Rule<LogicalPlan> {
-  private static final Logger LOG = LoggerFactory.getLogger(SwapTables.class);
+
   private static final Pattern NATIVE_ENGINE =
       Pattern.compile(
           "org\\.apache\\.(spark\\.)?(comet|gluten)|io\\.glutenproject", Pattern.CASE_INSENSITIVE);
   // Before Spark 4.1, a procedure names the files that it rewrites with this option.
   private static final String STAGED_TASKS = "scan-task-set-id";
-  private static final AtomicBoolean NATIVE_ENGINE_LOGGED = new AtomicBoolean();
 
   private final SparkSession spark;
 
@@ -133,7 +130,7 @@ public final class SwapTables extends Rule<LogicalPlan> {
       if (!MarkSampledScans.isMarked(relation)) {
         return withTable(relation, versions.choose(fast, relation.options()));
       }
-      ScanHistory.addSampled(spark, fast.name());
+      FastRuntime.get().history().addSampled(spark, fast.name());
     }
     return byFormat ? withTable(relation, fast.stock()) : relation;
   }
@@ -176,10 +173,8 @@ public final class SwapTables extends Rule<LogicalPlan> {
     if (settings.isSet(Options.ENABLED) || !NATIVE_ENGINE.matcher(loaded).find()) {
       return settings.get(Options.ENABLED);
     }
-    if (!NATIVE_ENGINE_LOGGED.getAndSet(true)) {
-      LOG.warn(
-          "Comet or Gluten is loaded, so Iceberg reads are left to it. Set spark.icebergfast.enabled=true to use iceberg-fast instead.");
-    }
+    Warnings.once(
+        "Comet or Gluten is loaded, so Iceberg reads are left to it. Set spark.icebergfast.enabled=true to use iceberg-fast instead.");
     return false;
   }
 

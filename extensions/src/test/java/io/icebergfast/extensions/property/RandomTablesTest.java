@@ -3,8 +3,8 @@ package io.icebergfast.extensions.property;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.icebergfast.extensions.Sessions;
-import io.icebergfast.report.ScanHistory;
 import io.icebergfast.report.ScanRecord;
+import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Releases;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -128,7 +128,8 @@ class RandomTablesTest {
     List<ScanRecord> scans = new ArrayList<>();
     List<String> actual;
     try {
-      actual = ScanHistory.watch(spark, scans, () -> Answers.of(spark, query.on(table)));
+      actual =
+          FastRuntime.get().history().watch(spark, scans, () -> Answers.of(spark, query.on(table)));
     } catch (RuntimeException e) {
       // Over rows in memory Spark evaluates lazily, but over any table it first folds constants.
       // And Spark 3.5 fails to offer any source some filters.
