@@ -59,8 +59,12 @@ class CorpusTest {
   @TestFactory
   Stream<DynamicTest> everyTableIsReadRightOrRefusedWithItsCause() throws IOException {
     if (!Files.isDirectory(CORPUS)) {
-      // Maven does not count a factory that aborts as skipped.
-      return Stream.of(dynamicTest("corpus", () -> abort("There is no corpus at " + CORPUS)));
+      // Maven prints no reason for a skip, and does not count a factory that aborts as skipped.
+      String notice =
+          "SKIPPED: the corpus of other engines' tables, because there is no folder "
+              + CORPUS.normalize();
+      System.out.println(notice);
+      return Stream.of(dynamicTest("corpus", () -> abort(notice)));
     }
     reader =
         new ChildJvm(
