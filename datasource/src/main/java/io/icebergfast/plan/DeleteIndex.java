@@ -30,8 +30,10 @@ final class DeleteIndex {
   private static final int PATH_ID = MetadataColumns.DELETE_FILE_PATH.fieldId();
   private static final Object WHOLE_TABLE = List.of();
 
-  /** {@code tested} are the columns whose bounds must overlap the data file's. */
-  private record Entry(PlannedDelete delete, Manifest manifest, int index, List<Integer> tested) {
+  /**
+   * An equality delete applies only where the bounds of its key columns overlap the data file's.
+   */
+  private record Entry(PlannedDelete delete, Manifest manifest, int index, List<Integer> keyIds) {
     long sequenceNumber() {
       return manifest.sequenceNumbers()[index];
     }
@@ -63,7 +65,7 @@ final class DeleteIndex {
     List<Integer> keyIds = details.equalityIds().get(index);
     RemoteFile file = manifest.file(index);
     FileFormat format = manifest.formats()[index];
-    String target = keyIds.isEmpty() ? onlyTarget(manifest, details, index) : null;
+    String target = keyIds.isEmpty() ? referencedFile(manifest, details, index) : null;
     if (format == FileFormat.PUFFIN) {
       long size = details.contentSizes()[index];
       if (size != (int) size) {
@@ -103,7 +105,7 @@ final class DeleteIndex {
     }
   }
 
-  private static @Nullable String onlyTarget(
+  private static @Nullable String referencedFile(
       Manifest manifest, Manifest.Deletes details, int index) {
     if (!details.referencedFiles().isNullAt(index)) {
       return details.referencedFiles().string(index);
@@ -133,12 +135,8 @@ final class DeleteIndex {
                 number, keyIds.stream().map(table.types()::pathTo).toList()));
   }
 
-  boolean isEmpty() {
-    return byPath.isEmpty() && byPartition.isEmpty();
-  }
-
   List<PlannedDelete> deletesOf(Manifest data, int file) {
-    if (isEmpty()) {
+    if (byPath.isEmpty() && byPartition.isEmpty()) {
       return List.of();
     }
     long sequenceNumber = data.sequenceNumbers()[file];
@@ -173,8 +171,8 @@ final class DeleteIndex {
           break;
         }
         boolean applies =
-            entry.tested.isEmpty()
-                ? wantsPositions && mayName(entry, data, file)
+            entry.keyIds.isEmpty()
+                ? wantsPositions && mayReference(entry, data, file)
                 : entry.sequenceNumber() > sequenceNumber && mayShareKeys(entry, data, file);
         if (applies) {
           deletes.add(entry.delete);
@@ -184,7 +182,7 @@ final class DeleteIndex {
     return List.copyOf(deletes);
   }
 
-  private static boolean mayName(Entry entry, Manifest data, int file) {
+  private static boolean mayReference(Entry entry, Manifest data, int file) {
     ColumnStats paths = entry.manifest.columns().get(PATH_ID);
     return paths == null
         || !paths.bounds().has(entry.index, Bounds.BOUNDED)
@@ -193,7 +191,7 @@ final class DeleteIndex {
   }
 
   private boolean mayShareKeys(Entry entry, Manifest data, int file) {
-    for (int fieldId : entry.tested) {
+    for (int fieldId : entry.keyIds) {
       ColumnStats keys = entry.manifest.columns().get(fieldId);
       Bounds values = data.bounds(fieldId, table.types().layout(data.specId()));
       if (keys != null && values != null && !keys.bounds().mayOverlap(entry.index, values, file)) {

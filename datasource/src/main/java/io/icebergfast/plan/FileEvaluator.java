@@ -14,9 +14,7 @@ import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.Verdict;
 import io.icebergfast.table.PinnedTable;
 import io.icebergfast.vector.FlatVector;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
-import java.util.Map;
 
 /**
  * Gives manifests and files their {@link Verdict} under one condition, and counts what that skips.
@@ -28,7 +26,7 @@ final class FileEvaluator {
   private final PartitionEvaluator partitionEvaluator;
   private final boolean byPartition;
   private final boolean byBounds;
-  private final Map<Integer, PartitionCount> partitionsSkipped = new HashMap<>();
+  private final PartitionCount partitionsSkipped = new PartitionCount();
 
   FileEvaluator(PinnedTable table, Condition condition, Counters counters) {
     this.table = table;
@@ -61,9 +59,13 @@ final class FileEvaluator {
         condition.verdicts(
             size,
             leaf -> refine(leaf, requireNonNull(ofLeaf.get(leaf)), ofPartition, manifest, layout));
+    FlatVector[] values = manifest.partitionValues();
     long skippedByPartition = 0;
     long skippedByBounds = 0;
     for (int file = 0; file < size; file++) {
+      if (ofPartition[file] == Verdict.NONE) {
+        partitionsSkipped.add(layout, values, file);
+      }
       if (onlyAdded && !manifest.added().get(file)) {
         verdicts[file] = Verdict.NONE;
       } else if (ofPartition[file] == Verdict.NONE) {
@@ -74,9 +76,7 @@ final class FileEvaluator {
     }
     counters.add(Metric.FILES_SKIPPED_BY_PARTITION, skippedByPartition);
     counters.add(Metric.FILES_SKIPPED_BY_BOUNDS, skippedByBounds);
-    if (!layout.isUnpartitioned() && !condition.isTrue()) {
-      countPartitions(manifest, layout, ofPartition);
-    }
+
     return verdicts;
   }
 
@@ -99,20 +99,7 @@ final class FileEvaluator {
     return verdicts;
   }
 
-  private void countPartitions(Manifest manifest, PartitionLayout layout, byte[] verdicts) {
-    FlatVector[] values = manifest.partitionValues();
-    PartitionCount skipped =
-        partitionsSkipped.computeIfAbsent(layout.specId(), id -> new PartitionCount(layout));
-    for (int file = 0; file < verdicts.length; file++) {
-      if (verdicts[file] == Verdict.NONE) {
-        skipped.add(values, file);
-      }
-    }
-  }
-
-  void finish() {
-    partitionsSkipped
-        .values()
-        .forEach(partitions -> counters.add(Metric.PARTITIONS_SKIPPED, partitions.size()));
+  long partitionsSkipped() {
+    return partitionsSkipped.size();
   }
 }

@@ -17,195 +17,83 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.FileFormat;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The data files that a scan reads, each with an estimate of the bytes that it fetches from them.
- */
-public final class FileSelection {
-  /** A file, and the share of its bytes that the scan's columns take. */
-  public record Selected(PlannedFile data, double share) {}
+/** Chooses the data files that a scan reads. Under a limit it stops at the first that fill it. */
+public final class FileSelection implements Planner.Visitor {
+  private final PinnedTable table;
+  private final Counters counters;
+  private final ScanRequest request;
+  private final Set<Integer> fieldIds;
+  // The filter's columns, and those of a top-N or an aggregate that can hold NaN.
+  private final List<Integer> boundedIds;
+  private final @Nullable TopNFiles topN;
+  private final List<PlannedFile> candidates = new ArrayList<>();
+  // The candidates with a known number of matching rows, which count toward a limit.
+  private final List<PlannedFile> certain = new ArrayList<>();
+  private final PartitionCount partitions = new PartitionCount();
+  private long certainRows;
+  private long skipped;
+  private long withoutBounds;
 
-  private final List<Selected> files;
-
-  private FileSelection(List<Selected> files) {
-    this.files = files;
+  private FileSelection(Planner planner, ScanRequest request, Set<Integer> fieldIds) {
+    this.table = planner.table();
+    this.counters = planner.counters();
+    this.request = request;
+    this.fieldIds = fieldIds;
+    this.topN = request.topN() == null ? null : new TopNFiles(request.topN());
+    Stream<Integer> floating =
+        Stream.concat(
+                Stream.ofNullable(topN).map(files -> files.column().fieldId()),
+                Stream.ofNullable(request.aggregate()).flatMap(AggregateSpec::fieldIds))
+            .filter(id -> OrderedValues.isFloating(table.schema().findType(id)));
+    this.boundedIds = Stream.concat(request.filter().fieldIds(), floating).toList();
   }
 
-  /**
-   * Plans a scan. Under a {@code limit} it stops at the first files that are sure to fill it.
-   *
-   * @param fieldIds the leaf columns that the scan reads
-   * @param answered the files to leave out, by their manifest
-   */
-  public static FileSelection of(Planner planner, ScanRequest request, Set<Integer> fieldIds) {
-    Collector collector = new Collector(planner.table(), request, fieldIds);
-    planner.plan(request.filter().condition(), collector);
-    List<Selected> files =
-        collector.certainRows >= request.limit() ? collector.certain : collector.files;
-    Counters counters = planner.counters();
-    files = collector.top == null ? files : collector.top.winners(files);
-    counters.add(
-        collector.top == null ? Metric.FILES_SKIPPED_BY_LIMIT : Metric.FILES_SKIPPED_BY_TOP_N,
-        collector.files.size() - files.size() + collector.passedOver);
-    counters.add(Metric.FILES_WITHOUT_BOUNDS, collector.withoutBounds);
-    counters.add(Metric.FILES_READ, files.size());
-    counters.add(
-        Metric.PARTITIONS_READ,
-        files.size() < collector.files.size()
-            ? partitionsOf(files)
-            : collector.partitions.values().stream().mapToLong(PartitionCount::size).sum());
-    Set<PlannedDelete> deletes = Collections.newSetFromMap(new IdentityHashMap<>());
-    for (Selected file : files) {
-      counters.add(Metric.FILE_BYTES, file.data.file().length());
-      counters.add(Metric.FILE_ROWS, Math.max(0, file.data.recordCount()));
-      counters.add(Metric.FILES_READ_BY_STOCK, file.data.format() == FileFormat.PARQUET ? 0 : 1);
-      deletes.addAll(file.data.deletes());
+  /** {@code fieldIds} are the leaf columns that the scan reads. */
+  public static List<PlannedFile> of(Planner planner, ScanRequest request, Set<Integer> fieldIds) {
+    FileSelection selection = new FileSelection(planner, request, fieldIds);
+    planner.plan(request.filter().condition(), selection);
+    return selection.finish();
+  }
+
+  @Override
+  public boolean mayStopEarly() {
+    return request.hasLimit();
+  }
+
+  @Override
+  public boolean visit(ManifestRef ref, Manifest manifest, byte[] verdicts, DeleteIndex deletes) {
+    request.answeredFiles().getOrDefault(ref.path(), new BitSet()).stream()
+        .forEach(file -> verdicts[file] = Verdict.NONE);
+    int first = 0;
+    while (first < verdicts.length && verdicts[first] == Verdict.NONE) {
+      first++;
     }
-    counters.add(Metric.DELETE_FILES, deletes.size());
-    return new FileSelection(files);
-  }
-
-  /** For the few files that a LIMIT or a top-N has left. */
-  private static long partitionsOf(List<Selected> files) {
-    return files.stream()
-        .map(Selected::data)
-        .filter(file -> !file.layout().isUnpartitioned())
-        .map(file -> List.of(file.layout().specId(), Arrays.deepToString(file.partition())))
-        .distinct()
-        .count();
-  }
-
-  public List<Selected> files() {
-    return files;
-  }
-
-  public long rowCount() {
-    return files.stream().mapToLong(file -> Math.max(0, file.data.recordCount())).sum();
-  }
-
-  public Set<Integer> specIds() {
-    return files.stream().map(file -> file.data.layout().specId()).collect(Collectors.toSet());
-  }
-
-  /**
-   * The rows of a file that are sure to be live: all, less a deletion vector's. -1 under other
-   * deletes.
-   */
-  static long liveRows(long recordCount, List<PlannedDelete> deletes) {
-    if (deletes.isEmpty()) {
-      return recordCount;
+    if (first == verdicts.length) {
+      return true;
     }
-    return deletes.size() == 1 && deletes.get(0) instanceof PlannedDelete.DeletionVector vector
-        ? recordCount - vector.cardinality()
-        : -1;
-  }
-
-  private static final class Collector implements Planner.Visitor {
-    private final PinnedTable table;
-    private final List<Integer> filterIds;
-    private final List<Integer> judgedIds = new ArrayList<>();
-    private final boolean exact;
-    private final @Nullable TopNFiles top;
-    private final Map<String, BitSet> answered;
-    private final Set<Integer> fieldIds;
-    private final long limit;
-    private final List<Selected> files = new ArrayList<>();
-    private final List<Selected> certain = new ArrayList<>();
-    private final Map<Integer, PartitionCount> partitions = new HashMap<>();
-    private long certainRows;
-    private long passedOver;
-    private long withoutBounds;
-
-    Collector(PinnedTable table, ScanRequest request, Set<Integer> fieldIds) {
-      this.table = table;
-      this.filterIds = request.filter().fieldIds().toList();
-      this.exact = request.filter().exact();
-      this.top = request.topN() == null ? null : new TopNFiles(request.topN());
-      this.answered = request.answeredFiles();
-      Stream.ofNullable(top).map(TopNFiles::fieldId).forEach(judgedIds::add);
-      Stream.ofNullable(request.aggregate())
-          .flatMap(AggregateSpec::fieldIds)
-          .forEach(judgedIds::add);
-      judgedIds.removeIf(id -> !OrderedValues.isFloating(table.schema().findType(id)));
-      this.fieldIds = fieldIds;
-      this.limit = request.limit();
-    }
-
-    @Override
-    public boolean mayStopEarly() {
-      return limit < Long.MAX_VALUE;
-    }
-
-    @Override
-    public boolean visit(ManifestRef ref, Manifest manifest, byte[] verdicts, DeleteIndex deletes) {
-      answered.getOrDefault(ref.path(), new BitSet()).stream()
-          .forEach(file -> verdicts[file] = Verdict.NONE);
-      int first = 0;
-      while (first < verdicts.length && verdicts[first] == Verdict.NONE) {
-        first++;
+    PartitionLayout layout = table.types().layout(manifest.specId());
+    List<@Nullable Bounds> tested = new ArrayList<>();
+    boundedIds.forEach(id -> tested.add(manifest.bounds(id, layout)));
+    Bounds sortBounds = topN == null ? null : manifest.bounds(topN.column().fieldId(), layout);
+    FlatVector[] values = manifest.partitionValues();
+    double readShare = readShare(manifest);
+    for (int file = first; file < verdicts.length; file++) {
+      if (verdicts[file] == Verdict.NONE) {
+        continue;
       }
-      if (first == verdicts.length) {
-        return true;
+      Object best = topN == null ? null : topN.column().best(sortBounds, file);
+      if (certainRows >= request.limit() || (topN != null && !topN.admits(best))) {
+        skipped++;
+        continue;
       }
-      PartitionLayout layout = table.types().layout(manifest.specId());
-      List<@Nullable Bounds> tested = new ArrayList<>();
-      filterIds.forEach(id -> tested.add(manifest.bounds(id, layout)));
-      judgedIds.forEach(id -> tested.add(manifest.bounds(id, layout)));
-      Bounds ranks = top == null ? null : manifest.bounds(top.fieldId(), layout);
-      FlatVector[] values = manifest.partitionValues();
-      double share = share(manifest);
-      for (int file = first; file < verdicts.length; file++) {
-        if (verdicts[file] == Verdict.NONE) {
-          continue;
-        }
-        Object best = top == null ? null : top.best(ranks, file);
-        if (certainRows >= limit || (top != null && !top.admits(best))) {
-          passedOver++;
-          continue;
-        }
-        PlannedFile data =
-            dataFile(manifest, file, layout, verdicts[file] == Verdict.ALL, tested, deletes, best);
-        if (top != null && exact && data.matchesAll()) {
-          top.addCertain(ranks, file, liveRows(data.recordCount(), data.deletes()));
-        }
-        Selected selected = new Selected(data, data.format() == FileFormat.PARQUET ? share : 1);
-        files.add(selected);
-        if (!layout.isUnpartitioned()) {
-          partitions
-              .computeIfAbsent(layout.specId(), id -> new PartitionCount(layout))
-              .add(values, file);
-        }
-        long live =
-            data.matchesAll() && mayStopEarly() ? liveRows(data.recordCount(), data.deletes()) : 0;
-        if (live > 0) {
-          certain.add(selected);
-          certainRows += live;
-        }
-      }
-      return certainRows < limit;
-    }
-
-    private PlannedFile dataFile(
-        Manifest manifest,
-        int file,
-        PartitionLayout layout,
-        boolean matchesAll,
-        List<@Nullable Bounds> tested,
-        DeleteIndex deletes,
-        @Nullable Object best) {
-      @Nullable Object[] partition = new Object[manifest.partitions().size()];
-      for (int field = 0; field < partition.length; field++) {
-        partition[field] = manifest.partitions().get(field).lower().valueAt(file);
-      }
+      boolean matchesAll = verdicts[file] == Verdict.ALL;
       boolean withoutNans = true;
       boolean bounded = true;
       for (Bounds bounds : tested) {
@@ -215,35 +103,76 @@ public final class FileSelection {
                 && (bounds.has(file, Bounds.BOUNDED) || bounds.has(file, Bounds.NO_VALUES));
       }
       withoutBounds += bounded || matchesAll ? 0 : 1;
-      return new PlannedFile(
-          manifest.file(file),
-          manifest.formats()[file],
-          manifest.recordCounts()[file],
-          manifest.sequenceNumbers()[file],
-          manifest.firstRowIds().length == 0 ? -1 : manifest.firstRowIds()[file],
-          layout,
-          partition,
-          matchesAll,
-          withoutNans,
-          deletes.deletesOf(manifest, file),
-          best);
-    }
-
-    /** A column without a recorded size is taken to be an average one of those that have none. */
-    private double share(Manifest manifest) {
-      long fileBytes = Math.max(1, Arrays.stream(manifest.fileSizes()).sum());
-      long sizedBytes = manifest.columns().values().stream().mapToLong(ColumnStats::bytes).sum();
-      long sizedColumns =
-          manifest.columns().values().stream().filter(column -> column.bytes() > 0).count();
-      double ofUnsized =
-          (double) Math.max(0, fileBytes - sizedBytes)
-              / Math.max(1, table.schema().highestFieldId() - sizedColumns);
-      double bytes = 0;
-      for (int fieldId : fieldIds) {
-        ColumnStats column = manifest.columns().get(fieldId);
-        bytes += column == null || column.bytes() == 0 ? ofUnsized : (double) column.bytes();
+      PlannedFile data =
+          new PlannedFile(
+              manifest.file(file),
+              manifest.formats()[file],
+              manifest.recordCounts()[file],
+              manifest.sequenceNumbers()[file],
+              manifest.firstRowIds().length == 0 ? -1 : manifest.firstRowIds()[file],
+              layout,
+              partitionOf(manifest, file),
+              matchesAll,
+              withoutNans,
+              deletes.deletesOf(manifest, file),
+              best,
+              manifest.formats()[file] == FileFormat.PARQUET ? readShare : 1);
+      candidates.add(data);
+      partitions.add(layout, values, file);
+      long matching = matchesAll ? PlannedDelete.liveRows(data.recordCount(), data.deletes()) : 0;
+      if (matching > 0 && topN != null && request.filter().exact()) {
+        topN.addCertain(sortBounds, file, matching);
       }
-      return Math.min(1, bytes / fileBytes);
+      if (matching > 0 && request.hasLimit()) {
+        certain.add(data);
+        certainRows += matching;
+      }
     }
+    return certainRows < request.limit();
+  }
+
+  private static @Nullable Object[] partitionOf(Manifest manifest, int file) {
+    @Nullable Object[] partition = new Object[manifest.partitions().size()];
+    Arrays.setAll(partition, field -> manifest.partitions().get(field).lower().valueAt(file));
+    return partition;
+  }
+
+  /** A column without a recorded size is taken to be an average one of those that have none. */
+  private double readShare(Manifest manifest) {
+    long fileBytes = Math.max(1, Arrays.stream(manifest.fileSizes()).sum());
+    long sizedBytes = manifest.columns().values().stream().mapToLong(ColumnStats::bytes).sum();
+    long sizedColumns =
+        manifest.columns().values().stream().filter(column -> column.bytes() > 0).count();
+    double ofUnsized =
+        (double) Math.max(0, fileBytes - sizedBytes)
+            / Math.max(1, table.schema().highestFieldId() - sizedColumns);
+    double bytes = 0;
+    for (int fieldId : fieldIds) {
+      ColumnStats column = manifest.columns().get(fieldId);
+      bytes += column == null || column.bytes() == 0 ? ofUnsized : (double) column.bytes();
+    }
+    return Math.min(1, bytes / fileBytes);
+  }
+
+  private List<PlannedFile> finish() {
+    List<PlannedFile> files = certainRows >= request.limit() ? certain : candidates;
+    files = topN == null ? files : topN.bestFirst(files);
+    counters.add(
+        topN == null ? Metric.FILES_SKIPPED_BY_LIMIT : Metric.FILES_SKIPPED_BY_TOP_N,
+        candidates.size() - files.size() + skipped);
+    counters.add(Metric.FILES_WITHOUT_BOUNDS, withoutBounds);
+    counters.add(Metric.FILES_READ, files.size());
+    counters.add(
+        Metric.PARTITIONS_READ,
+        files.size() < candidates.size() ? PartitionCount.of(files) : partitions.size());
+    Set<PlannedDelete> deletes = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (PlannedFile data : files) {
+      counters.add(Metric.FILE_BYTES, data.file().length());
+      counters.add(Metric.FILE_ROWS, Math.max(0, data.recordCount()));
+      counters.add(Metric.FILES_READ_BY_STOCK, data.format() == FileFormat.PARQUET ? 0 : 1);
+      deletes.addAll(data.deletes());
+    }
+    counters.add(Metric.DELETE_FILES, deletes.size());
+    return files;
   }
 }

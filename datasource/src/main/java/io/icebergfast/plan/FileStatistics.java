@@ -17,24 +17,22 @@ import java.util.List;
 import org.apache.iceberg.FileFormat;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What one manifest says for certain of its files, about the columns of a {@link AggregateSpec}.
- */
+/** The statistics in one manifest that are exact enough for an {@link AggregateSpec}. */
 final class FileStatistics {
   /** Bounds of a group's column, or with no function the partition values that are the group's. */
-  private record Evidence(Bounds bounds, @Nullable ValueFunction function) {}
+  private record GroupBounds(Bounds bounds, @Nullable ValueFunction function) {}
 
   private final Manifest manifest;
   private final List<AggregateSpec.Aggregate> aggregates;
   private final boolean onlyRows;
   private final @Nullable ColumnStats[] columns;
   private final boolean[] constant;
-  private final List<List<Evidence>> groups = new ArrayList<>();
+  private final List<List<GroupBounds>> groups = new ArrayList<>();
 
-  FileStatistics(TableTypes types, Manifest manifest, AggregateSpec summary) {
+  FileStatistics(TableTypes types, Manifest manifest, AggregateSpec spec) {
     PartitionLayout layout = types.layout(manifest.specId());
     this.manifest = manifest;
-    this.aggregates = summary.aggregates();
+    this.aggregates = spec.aggregates();
     this.onlyRows =
         aggregates.stream()
             .allMatch(aggregate -> aggregate.kind() == AggregateSpec.Kind.COUNT_ROWS);
@@ -48,11 +46,11 @@ final class FileStatistics {
               ? new ColumnStats(manifest.partitions().get(identity), null, 0)
               : manifest.columns().get(aggregates.get(i).fieldId());
     }
-    summary.groups().forEach(group -> groups.add(evidence(group, layout)));
+    spec.groups().forEach(group -> groups.add(boundsOf(group, layout)));
   }
 
-  private List<Evidence> evidence(AggregateSpec.Group group, PartitionLayout layout) {
-    List<Evidence> evidence = new ArrayList<>();
+  private List<GroupBounds> boundsOf(AggregateSpec.Group group, PartitionLayout layout) {
+    List<GroupBounds> candidates = new ArrayList<>();
     // Partitions first: neighbouring files share them, and a function remembers its last answer.
     for (int i = 0; i < layout.fields().size(); i++) {
       PartitionLayout.Field field = layout.fields().get(i);
@@ -61,22 +59,22 @@ final class FileStatistics {
               ? PartitionEvaluator.ofSource(field, manifest.partitions().get(i))
               : null;
       if (source != null) {
-        evidence.add(new Evidence(source, group.function()));
+        candidates.add(new GroupBounds(source, group.function()));
       } else if (field.sourceId() == group.fieldId()
           && field.transform().equals(group.function().transform())) {
-        evidence.add(new Evidence(manifest.partitions().get(i), null));
+        candidates.add(new GroupBounds(manifest.partitions().get(i), null));
       }
     }
     Bounds own = manifest.bounds(group.fieldId(), layout);
     if (own != null) {
-      evidence.add(new Evidence(own, group.function()));
+      candidates.add(new GroupBounds(own, group.function()));
     }
-    return evidence;
+    return candidates;
   }
 
-  /** The rows that count, or -1 where deletes leave them or another aggregate in doubt. */
+  /** The live rows, or -1 if deletes may have changed their number or another aggregate. */
   long liveRows(int file, List<PlannedDelete> deletes) {
-    long live = FileSelection.liveRows(manifest.recordCounts()[file], deletes);
+    long live = PlannedDelete.liveRows(manifest.recordCounts()[file], deletes);
     return live <= 0 || onlyRows || deletes.isEmpty() ? live : -1;
   }
 
@@ -124,15 +122,15 @@ final class FileStatistics {
       return List.of();
     }
     List<@Nullable Object> keys = new ArrayList<>(groups.size());
-    for (List<Evidence> group : groups) {
+    for (List<GroupBounds> group : groups) {
       ValueFunction.Image value = null;
       for (int i = 0; value == null && i < group.size(); i++) {
-        Evidence evidence = group.get(i);
+        GroupBounds known = group.get(i);
         value =
-            evidence.function == null
+            known.function == null
                 ? new ValueFunction.Image(
-                    evidence.bounds.lower().valueAt(file), evidence.bounds.lower().valueAt(file))
-                : evidence.bounds.constant(file, evidence.function);
+                    known.bounds.lower().valueAt(file), known.bounds.lower().valueAt(file))
+                : known.bounds.constant(file, known.function);
       }
       if (value == null) {
         return null;

@@ -19,7 +19,7 @@ import java.util.Map;
 import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
-/** Answers a {@link AggregateSpec} from manifests, for each file that leaves no doubt. */
+/** Computes an aggregate from manifests, over the files whose statistics are exact. */
 public final class MetadataAggregates implements Planner.Visitor {
   /**
    * The partial answer.
@@ -39,7 +39,7 @@ public final class MetadataAggregates implements Planner.Visitor {
   private record Totals(long[] counts, @Nullable FlatVector[] extremes, int[] extremeRows) {}
 
   private final PinnedTable table;
-  private final AggregateSpec summary;
+  private final AggregateSpec spec;
   private final boolean allOrNothing;
   private final Map<List<@Nullable Object>, Totals> groups = new LinkedHashMap<>();
   private final Map<String, BitSet> answered = new HashMap<>();
@@ -47,17 +47,17 @@ public final class MetadataAggregates implements Planner.Visitor {
   private long answeredRows;
   private long allRows;
 
-  private MetadataAggregates(PinnedTable table, AggregateSpec summary, boolean allOrNothing) {
+  private MetadataAggregates(PinnedTable table, AggregateSpec spec, boolean allOrNothing) {
     this.table = table;
-    this.summary = summary;
+    this.spec = spec;
     this.allOrNothing = allOrNothing;
   }
 
   /** The request's filter must be exact. */
   public static Answer answer(Planner planner, ScanRequest request, boolean allOrNothing) {
-    AggregateSpec summary = requireNonNull(request.aggregate());
-    MetadataAggregates visitor = new MetadataAggregates(planner.table(), summary, allOrNothing);
-    if (summary.groups().isEmpty()) {
+    AggregateSpec spec = requireNonNull(request.aggregate());
+    MetadataAggregates visitor = new MetadataAggregates(planner.table(), spec, allOrNothing);
+    if (spec.groups().isEmpty()) {
       // Without groups there is a row even over no rows.
       var unused = visitor.totals(List.of());
     }
@@ -78,7 +78,7 @@ public final class MetadataAggregates implements Planner.Visitor {
     for (int i = 0; i < totals.counts.length; i++) {
       FlatVector extremes = totals.extremes[i];
       row.add(
-          summary.aggregates().get(i).counts()
+          spec.aggregates().get(i).counts()
               ? (Object) totals.counts[i]
               : extremes == null ? null : extremes.valueAt(totals.extremeRows[i]));
     }
@@ -86,7 +86,7 @@ public final class MetadataAggregates implements Planner.Visitor {
   }
 
   private Totals totals(List<@Nullable Object> keys) {
-    int width = summary.aggregates().size();
+    int width = spec.aggregates().size();
     return groups.computeIfAbsent(
         keys, key -> new Totals(new long[width], new FlatVector[width], new int[width]));
   }
@@ -99,7 +99,7 @@ public final class MetadataAggregates implements Planner.Visitor {
 
   @Override
   public boolean visit(ManifestRef ref, Manifest manifest, byte[] verdicts, DeleteIndex deletes) {
-    FileStatistics facts = new FileStatistics(table.types(), manifest, summary);
+    FileStatistics statistics = new FileStatistics(table.types(), manifest, spec);
     Totals ungrouped = groups.get(List.of());
     BitSet done = new BitSet(verdicts.length);
     for (int file = 0; file < verdicts.length && (complete || !allOrNothing); file++) {
@@ -108,12 +108,12 @@ public final class MetadataAggregates implements Planner.Visitor {
       }
       long live =
           verdicts[file] == Verdict.ALL
-              ? facts.liveRows(file, deletes.deletesOf(manifest, file))
+              ? statistics.liveRows(file, deletes.deletesOf(manifest, file))
               : -1;
       List<@Nullable Object> keys =
-          live > 0 && facts.hasAggregates(file) ? facts.groupOf(file) : null;
+          live > 0 && statistics.hasAggregates(file) ? statistics.groupOf(file) : null;
       if (keys != null) {
-        add(ungrouped == null ? totals(keys) : ungrouped, facts, file, live);
+        add(ungrouped == null ? totals(keys) : ungrouped, statistics, file, live);
       }
       allRows += manifest.recordCounts()[file];
       if (keys != null || live == 0) {
@@ -129,15 +129,17 @@ public final class MetadataAggregates implements Planner.Visitor {
     return complete || !allOrNothing;
   }
 
-  private void add(Totals totals, FileStatistics facts, int file, long live) {
+  private void add(Totals totals, FileStatistics statistics, int file, long live) {
     for (int i = 0; i < totals.counts.length; i++) {
-      AggregateSpec.Aggregate aggregate = summary.aggregates().get(i);
+      AggregateSpec.Aggregate aggregate = spec.aggregates().get(i);
       if (aggregate.counts()) {
         totals.counts[i] +=
-            aggregate.kind() == AggregateSpec.Kind.COUNT_ROWS ? live : facts.nonNullCount(i, file);
+            aggregate.kind() == AggregateSpec.Kind.COUNT_ROWS
+                ? live
+                : statistics.nonNullCount(i, file);
         continue;
       }
-      FlatVector candidates = facts.extremes(i, file);
+      FlatVector candidates = statistics.extremes(i, file);
       FlatVector known = totals.extremes[i];
       int sign = aggregate.kind() == AggregateSpec.Kind.MAX ? 1 : -1;
       if (candidates != null

@@ -10,6 +10,16 @@ import org.apache.iceberg.types.Types.NestedField;
 public sealed interface PlannedDelete extends Serializable {
   RemoteFile file();
 
+  /** The live rows of a data file, or -1 under any deletes but a deletion vector. */
+  static long liveRows(long recordCount, List<PlannedDelete> deletes) {
+    if (deletes.isEmpty()) {
+      return recordCount;
+    }
+    return deletes.size() == 1 && deletes.get(0) instanceof DeletionVector vector
+        ? recordCount - vector.cardinality
+        : -1;
+  }
+
   /** A bitmap of positions in one data file. */
   record DeletionVector(RemoteFile file, long offset, int length, long cardinality)
       implements PlannedDelete {}

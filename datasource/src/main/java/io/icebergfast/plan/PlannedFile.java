@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  * A data file that a scan reads.
  *
  * @param firstRowId -1 if there is none
- * @param partition the partition tuple, as keys
+ * @param partition the partition tuple, as ordered values
  * @param matchesAll whether the manifest proves that the filter keeps every row
- * @param withoutNans whether the manifest proves that no column that is judged by bounds holds a
- *     NaN
+ * @param withoutNans whether the manifest proves that no column whose bounds matter holds a NaN
  * @param best under a top-N, a rank that none of its rows comes before
+ * @param readShare the estimated share of its bytes that the scan fetches
  */
 public record PlannedFile(
     RemoteFile file,
@@ -28,5 +28,6 @@ public record PlannedFile(
     boolean matchesAll,
     boolean withoutNans,
     List<PlannedDelete> deletes,
-    @Nullable Object best)
+    @Nullable Object best,
+    double readShare)
     implements Serializable {}

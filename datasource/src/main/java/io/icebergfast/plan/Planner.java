@@ -17,8 +17,10 @@ import io.icebergfast.table.PinnedTable;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.Iterator;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataOperations;
@@ -27,30 +29,14 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Walks a snapshot's manifests, a window of them in flight, and judges each file by partition and
- * bounds.
+ * Walks a snapshot's manifests, a window of them in flight, and evaluates each file by partition
+ * and bounds.
  */
 public final class Planner {
   private static final int SAMPLED_MANIFESTS = 16;
-  private static final List<Metric> FUNNEL =
-      List.of(
-          Metric.MANIFESTS_READ,
-          Metric.DELETE_MANIFESTS_READ,
-          Metric.MANIFESTS_SKIPPED_BY_PARTITION,
-          Metric.MANIFESTS_SKIPPED_BY_LIMIT,
-          Metric.PARTITIONS_READ,
-          Metric.PARTITIONS_SKIPPED,
-          Metric.FILES_READ,
-          Metric.FILES_SKIPPED_BY_PARTITION,
-          Metric.FILES_SKIPPED_BY_BOUNDS,
-          Metric.FILES_SKIPPED_BY_LIMIT,
-          Metric.FILES_WITHOUT_BOUNDS,
-          Metric.FILES_SKIPPED_BY_TOP_N,
-          Metric.DELETE_MANIFESTS_SKIPPED,
-          Metric.FILES_READ_BY_STOCK,
-          Metric.DELETE_FILES,
-          Metric.FILE_BYTES,
-          Metric.FILE_ROWS);
+  // What one planning counts, which Metric lists first.
+  private static final Set<Metric> PLANNING_COUNTS =
+      EnumSet.range(Metric.MANIFESTS_READ, Metric.FILE_ROWS);
 
   /** The appends after one snapshot, up to and including another. */
   public record Increment(long afterSnapshot, long lastSnapshot) {}
@@ -87,45 +73,46 @@ public final class Planner {
     return counters;
   }
 
-  /** Visits the files that may match. A scan that is planned again counts its last funnel only. */
+  /** Visits the files that may match. A scan that is planned again keeps only the last counts. */
   void plan(Condition condition, Visitor visitor) {
     long start = System.nanoTime();
-    FUNNEL.forEach(counters::reset);
+    PLANNING_COUNTS.stream()
+        .filter(metric -> metric != Metric.FILES_ANSWERED_FROM_METADATA)
+        .forEach(counters::reset);
     try (Fetcher fetcher = fetcher()) {
       ManifestStore store = store(fetcher);
-      FileEvaluator judge = new FileEvaluator(table, condition, counters);
-      List<ManifestRef> wanted = manifests(judge, counters);
+      FileEvaluator evaluator = new FileEvaluator(table, condition, counters);
+      List<ManifestRef> wanted = manifests(evaluator, counters);
       List<CompletableFuture<Manifest>> deleteLoads =
           wanted.stream().filter(ManifestRef::deletes).map(store::manifest).toList();
       counters.add(Metric.MANIFESTS_READ, deleteLoads.size());
       counters.add(Metric.DELETE_MANIFESTS_READ, deleteLoads.size());
-      Deque<ManifestRef> waiting =
-          new ArrayDeque<>(wanted.stream().filter(ref -> !ref.deletes()).toList());
-      Iterator<ManifestRef> visited = List.copyOf(waiting).iterator();
+      List<ManifestRef> refs = wanted.stream().filter(ref -> !ref.deletes()).toList();
       Deque<CompletableFuture<Manifest>> loads = new ArrayDeque<>();
       int widest = 2 * fetcher.concurrency();
+      int width = visitor.mayStopEarly() ? 1 : widest;
       DeleteIndex deletes = null;
-      boolean goOn = true;
-      for (int width = visitor.mayStopEarly() ? 1 : widest;
-          goOn && waiting.size() + loads.size() > 0;
-          width = Math.min(widest, 2 * width)) {
-        while (loads.size() < width && !waiting.isEmpty()) {
-          loads.add(store.manifest(waiting.remove()));
+      int visited = 0;
+      for (boolean goOn = true; goOn && visited < refs.size(); visited++) {
+        while (loads.size() < Math.min(width, refs.size() - visited)) {
+          loads.add(store.manifest(refs.get(visited + loads.size())));
         }
+        width = Math.min(widest, 2 * width);
         if (deletes == null) {
           deletes = new DeleteIndex(table, deleteLoads.stream().map(fetcher::await).toList());
         }
         Manifest manifest = fetcher.await(loads.remove());
         counters.increment(Metric.MANIFESTS_READ);
-        ManifestRef ref = visited.next();
+        ManifestRef ref = refs.get(visited);
         try {
-          goOn = visitor.visit(ref, manifest, judge.files(manifest, increment != null), deletes);
+          goOn =
+              visitor.visit(ref, manifest, evaluator.files(manifest, increment != null), deletes);
         } catch (RuntimeException e) {
           throw UnreadableFileException.whileDecoding(table.name(), ref.path(), e);
         }
       }
-      counters.add(Metric.MANIFESTS_SKIPPED_BY_LIMIT, waiting.size() + loads.size());
-      judge.finish();
+      counters.add(Metric.MANIFESTS_SKIPPED_BY_LIMIT, refs.size() - visited);
+      counters.add(Metric.PARTITIONS_SKIPPED, evaluator.partitionsSkipped());
     } finally {
       counters.add(Metric.PLANNING_TIME, System.nanoTime() - start);
     }
@@ -160,7 +147,7 @@ public final class Planner {
   }
 
   /** Brings the manifest list into the cache, and the first manifests that may match. */
-  public void warm(Condition condition, int most) {
+  public void warm(Condition condition, int maxManifests) {
     MetadataCache.View cache = cache();
     if (!cache.isOn(CacheKind.MANIFEST_LISTS)) {
       return;
@@ -172,7 +159,7 @@ public final class Planner {
     try (Fetcher fetcher = fetcher()) {
       ManifestStore store = store(fetcher);
       Deque<CompletableFuture<Manifest>> loads = new ArrayDeque<>();
-      for (ManifestRef ref : uncountedManifests(condition).stream().limit(most).toList()) {
+      for (ManifestRef ref : uncountedManifests(condition).stream().limit(maxManifests).toList()) {
         loads.add(store.manifest(ref));
         if (loads.size() > 2 * fetcher.concurrency()) {
           fetcher.await(loads.remove());
@@ -193,10 +180,8 @@ public final class Planner {
           .toList()
           .stream()
           .map(fetcher::await)
-          .flatMap(
-              manifest ->
-                  Stream.ofNullable(
-                      manifest.bounds(fieldId, table.types().layout(manifest.specId()))))
+          .map(manifest -> manifest.bounds(fieldId, table.types().layout(manifest.specId())))
+          .filter(Objects::nonNull)
           .toList();
     }
   }
@@ -206,12 +191,12 @@ public final class Planner {
     return manifests(new FileEvaluator(table, condition, discarded), discarded);
   }
 
-  private List<ManifestRef> manifests(FileEvaluator judge, Counters funnel) {
+  private List<ManifestRef> manifests(FileEvaluator evaluator, Counters counts) {
     List<Snapshot> snapshots = snapshots();
     List<ManifestRef> wanted = new ArrayList<>();
     for (int i = 0; i < snapshots.size(); i++) {
       ManifestList list = lists().get(i);
-      byte[] verdicts = judge.manifests(list);
+      byte[] verdicts = evaluator.manifests(list);
       for (int j = 0; j < verdicts.length; j++) {
         ManifestRef ref = list.manifests().get(j);
         if (increment != null
@@ -219,8 +204,8 @@ public final class Planner {
           continue;
         }
         if (verdicts[j] == Verdict.NONE) {
-          funnel.increment(Metric.MANIFESTS_SKIPPED_BY_PARTITION);
-          funnel.add(Metric.DELETE_MANIFESTS_SKIPPED, ref.deletes() ? 1 : 0);
+          counts.increment(Metric.MANIFESTS_SKIPPED_BY_PARTITION);
+          counts.add(Metric.DELETE_MANIFESTS_SKIPPED, ref.deletes() ? 1 : 0);
         } else {
           wanted.add(ref);
         }

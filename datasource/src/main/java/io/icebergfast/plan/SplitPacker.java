@@ -1,83 +1,119 @@
 package io.icebergfast.plan;
 
+import io.icebergfast.vector.OrderedValues;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Cuts and packs files, in order, into splits of equal work.
- *
- * @param slots how many tasks run at once
- * @param targetBytes the most work in one split
- * @param openCost what a file counts as besides its bytes
- * @param wholeFileBytes whether work is measured as stock measures it, by all of a file's bytes
- * @param adaptive whether splits shrink so that they fill the slots in even waves
- */
-public record SplitPacker(
-    int slots,
-    long targetBytes,
-    long openCost,
-    boolean wholeFileBytes,
-    boolean adaptive,
-    boolean packsFiles) {
-  /** A request costs a core about as much as decoding 128 KiB; waiting costs it nothing. */
-  public static final long OPEN_COST = 128 << 10;
+/** Cuts and packs files, in order, into splits of equal work. */
+public record SplitPacker(SplitPolicy policy) {
 
   // Less work than this takes less time than launching its task.
-  private static final long LEAST_SPLIT = 1 << 20;
+  private static final long MIN_SPLIT = 1 << 20;
   // Spark's operators pay for a row however well it compressed.
   private static final int BYTES_PER_ROW = 2;
 
-  public List<List<FileSlice>> pack(List<FileSelection.Selected> files) {
+  /**
+   * No split mixes two values of the {@code groupingKey}, which may have no fields.
+   *
+   * @param forTopN whether the files are sorted for a top-N, the best first
+   */
+  public List<Split> splits(
+      List<PlannedFile> files, Types.StructType groupingKey, boolean forTopN) {
+    Map<InternalRow, List<PlannedFile>> groups = new LinkedHashMap<>();
+    for (PlannedFile file : files) {
+      groups.computeIfAbsent(keyOf(file, groupingKey), key -> new ArrayList<>()).add(file);
+    }
+    int slots = Math.max(1, policy.slots() / Math.max(1, groups.size()));
+    List<Split> splits = new ArrayList<>();
+    for (var group : groups.entrySet()) {
+      List<List<FileSlice>> packed = pack(group.getValue(), slots);
+      for (List<FileSlice> slices : forTopN ? roundRobin(packed, slots) : packed) {
+        splits.add(new Split(slices, group.getKey(), List.of()));
+      }
+    }
+    return splits;
+  }
+
+  private static InternalRow keyOf(PlannedFile file, Types.StructType groupingKey) {
+    @Nullable Object[] key = new Object[groupingKey.fields().size()];
+    for (int i = 0; i < key.length; i++) {
+      int id = groupingKey.fields().get(i).fieldId();
+      int index = file.layout().indexOf(field -> field.id() == id);
+      key[i] =
+          OrderedValues.toSpark(file.layout().fields().get(index).type(), file.partition()[index]);
+    }
+    return new GenericInternalRow(key);
+  }
+
+  /**
+   * Each task finds its own threshold, so one task for each slot starts on some of the best files.
+   */
+  private static List<List<FileSlice>> roundRobin(List<List<FileSlice>> splits, int slots) {
+    for (int i = slots; i < splits.size(); i++) {
+      splits.get(i % slots).addAll(splits.get(i));
+    }
+    return splits.subList(0, Math.min(slots, splits.size()));
+  }
+
+  private List<List<FileSlice>> pack(List<PlannedFile> files, int slots) {
     double total = files.stream().mapToDouble(this::work).sum();
-    double count = Math.ceil(total / targetBytes);
-    if (adaptive) {
+    double count = Math.ceil(total / policy.targetBytes());
+    if (policy.adaptive()) {
       count =
           Math.max(
-              count, Math.min(Math.ceil(count / slots) * slots, Math.floor(total / LEAST_SPLIT)));
+              count, Math.min(Math.ceil(count / slots) * slots, Math.floor(total / MIN_SPLIT)));
     }
     double size = total / Math.max(1, count);
     List<List<FileSlice>> splits = new ArrayList<>();
-    List<FileSlice> split = new ArrayList<>();
+    boolean startsSplit = true;
     double done = 0;
     double boundary = size;
-    for (FileSelection.Selected file : files) {
+    for (PlannedFile file : files) {
       double work = work(file);
-      long rows = file.data().recordCount();
+      long rows = file.recordCount();
       long from = 0;
       // A cut costs a second footer, so a split may run a tenth over or under instead.
       boolean cuttable =
-          wholeFileBytes ? file.data().file().length() > size : work - openCost > LEAST_SPLIT;
+          policy.wholeFileBytes()
+              ? file.file().length() > size
+              : work - policy.openCost() > MIN_SPLIT;
       while (boundary < done + work - (cuttable ? size / 10 : work / 2)) {
         long cut =
             cuttable && boundary - done > size / 10 ? (long) ((boundary - done) / work * rows) : 0;
         if (cut > from && cut < rows) {
-          split.add(new FileSlice(file.data(), from, cut));
+          add(splits, new FileSlice(file, from, cut), startsSplit);
           from = cut;
         }
-        split = flush(split, splits);
+        startsSplit = true;
         boundary += size;
       }
-      split.add(new FileSlice(file.data(), from, Long.MAX_VALUE));
-      split = packsFiles ? split : flush(split, splits);
+      add(splits, new FileSlice(file, from, Long.MAX_VALUE), startsSplit);
+      startsSplit = !policy.packsFiles();
       done += work;
     }
-    var unused = flush(split, splits);
     return splits;
   }
 
-  private static List<FileSlice> flush(List<FileSlice> split, List<List<FileSlice>> splits) {
-    if (!split.isEmpty()) {
-      splits.add(split);
+  private static void add(List<List<FileSlice>> splits, FileSlice slice, boolean startsSplit) {
+    if (startsSplit) {
+      splits.add(new ArrayList<>());
     }
-    return new ArrayList<>();
+    splits.get(splits.size() - 1).add(slice);
   }
 
-  private double work(FileSelection.Selected file) {
-    long length = file.data().file().length();
-    return wholeFileBytes
-        ? (double) Math.max(length, Math.min(openCost, targetBytes))
-        : length * file.share()
-            + (double) BYTES_PER_ROW * Math.max(0, file.data().recordCount())
-            + Math.min(openCost, targetBytes);
+  private double work(PlannedFile file) {
+    long length = file.file().length();
+    long openCost = Math.min(policy.openCost(), policy.targetBytes());
+    return policy.wholeFileBytes()
+        ? (double) Math.max(length, openCost)
+        : length * file.readShare()
+            + (double) BYTES_PER_ROW * Math.max(0, file.recordCount())
+            + openCost;
   }
 }

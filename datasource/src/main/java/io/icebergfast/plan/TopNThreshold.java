@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * cut back now and then, which is cheaper than a heap.
  */
 public final class TopNThreshold {
-  /** {@code rows} rows that are at least this good; a bit that is cleared once they have lost. */
+  /** {@code rows} rows that are at least this good; their bit is cleared once they drop out. */
   private record Entry(@Nullable Object[] ranks, long rows, BitSet owner, int bit) {}
 
   private final TopN order;
@@ -51,25 +51,27 @@ public final class TopNThreshold {
       rows += entries.get(kept).rows;
     }
     @Nullable Object[] last = entries.get(kept - 1).ranks;
-    List<Entry> losers = entries.subList(kept, entries.size());
-    for (Entry loser : losers) {
-      // A tie may yet win on the keys that are not known here.
-      if (order.complete() || order.compare(loser.ranks, last) > 0) {
-        loser.owner.clear(loser.bit);
+    List<Entry> dropped = entries.subList(kept, entries.size());
+    for (Entry entry : dropped) {
+      // A tie may yet come first by the sort expressions that are not known here.
+      if (order.complete() || order.compare(entry.ranks, last) > 0) {
+        entry.owner.clear(entry.bit);
       }
     }
-    losers.clear();
+    dropped.clear();
     threshold = last;
     condition = order.beating(last);
     settled = true;
   }
 
-  /** The rows that can still win. It is the same object until the threshold moves. */
+  /**
+   * The rows that can still be among the first. It is the same object until the threshold moves.
+   */
   public Condition condition() {
     return condition;
   }
 
-  /** Whether a row whose first key ranks no better than this can still win. */
+  /** Whether a row whose first column ranks no better than this can be among the first. */
   public boolean admits(@Nullable Object best) {
     int side = threshold == null ? -1 : order.first().compare(best, threshold[0]);
     return side < 0 || (side == 0 && (!order.complete() || order.columns().size() > 1));

@@ -20,11 +20,15 @@ public interface ValueFunction extends Serializable {
   @Nullable Image image(@Nullable Object lower, @Nullable Object upper);
 
   /** Whether it can have an image for a range of more than one key. */
-  boolean keepsOrder();
+  default boolean keepsOrder() {
+    return true;
+  }
 
   /**
    * The partition transform that this function is, as a spec spells it, if it is one that keeps no
    * order.
    */
-  @Nullable String transform();
+  default @Nullable String transform() {
+    return null;
+  }
 }

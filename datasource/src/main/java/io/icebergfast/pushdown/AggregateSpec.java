@@ -4,6 +4,7 @@ import io.icebergfast.predicate.ValueFunction;
 import io.icebergfast.vector.OrderedValues;
 import java.io.Serializable;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.LongType;
@@ -47,6 +48,16 @@ public record AggregateSpec(List<Group> groups, List<Aggregate> aggregates)
     public boolean hasValuesAsBounds() {
       return !OrderedValues.isBytes(type) || type.typeId() == Type.TypeID.DECIMAL;
     }
+  }
+
+  /** The result's columns: the groups, and then the aggregates. */
+  public List<NestedField> columns(List<String> names) {
+    List<Type> types =
+        Stream.concat(groups.stream().map(Group::type), aggregates.stream().map(Aggregate::type))
+            .toList();
+    return IntStream.range(0, types.size())
+        .mapToObj(i -> NestedField.optional(i, names.get(i), types.get(i)))
+        .toList();
   }
 
   public Stream<Integer> fieldIds() {

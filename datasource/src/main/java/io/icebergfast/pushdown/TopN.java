@@ -124,7 +124,7 @@ public record TopN(List<SortColumn> columns, boolean complete, int rows) impleme
     return order;
   }
 
-  /** The rows that can still win once enough rows are as good as a threshold. */
+  /** The rows that can still be among the first once enough rows reach a threshold. */
   public Condition beating(@Nullable Object[] threshold) {
     Condition rest = complete ? Condition.FALSE : Condition.TRUE;
     for (int i = columns.size() - 1; i >= 0; i--) {

@@ -72,7 +72,8 @@ public final class SplitReader implements AutoCloseable {
             spec.filter().isTrue(),
             false,
             List.of(),
-            null);
+            null,
+            1);
     ReadContext context = new ReadContext(resources, spec, new Counters());
     return new SplitReader(
         context,

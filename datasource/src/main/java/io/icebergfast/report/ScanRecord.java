@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,11 +34,11 @@ public record ScanRecord(
   /**
    * What a fast scan was asked for.
    *
-   * @param filterColumns the columns that the pushed filters do more with than drop their nulls,
-   *     but for those whose values are partitions
-   * @param limit {@code Long.MAX_VALUE} for none
+   * @param filterColumns the columns that pushed filters test, other than partition columns and
+   *     those only tested for null
+   * @param limit {@code ScanRequest.NO_LIMIT} for none
    * @param topN empty for none
-   * @param rowTests how many of the filters left to Spark the scan may run too
+   * @param residuals how many of the filters left to Spark the scan may run too
    */
   public record Shape(
       List<String> columns,
@@ -46,8 +47,9 @@ public record ScanRecord(
       List<String> filterColumns,
       long limit,
       String topN,
-      int rowTests) {
-    public static Shape of(PinnedTable table, ScanRequest request, List<String> columns) {
+      int residuals) {
+    public static Shape of(PinnedTable table, ScanRequest request) {
+      List<String> columns = request.columns().stream().map(NestedField::name).toList();
       ScanFilter filter = request.filter();
       Set<Integer> partitionColumns = table.metadata().spec().identitySourceIds();
       List<String> filterColumns =
@@ -75,7 +77,10 @@ public record ScanRecord(
     }
   }
 
-  /** A scan that is stock's because other splits would change a sample. That is no fallback. */
+  /**
+   * A scan that is left to stock Iceberg because other splits would change a sample. That is no
+   * fallback.
+   */
   static ScanRecord sampled(String table) {
     return new ScanRecord(table, null, null, null, new Counters(), Counters::new);
   }
@@ -100,6 +105,6 @@ public record ScanRecord(
             asked.leftToSpark,
             !asked.topN.isEmpty()
                 ? ", top=" + asked.topN
-                : asked.limit == Long.MAX_VALUE ? "" : ", limit=" + asked.limit);
+                : asked.limit == ScanRequest.NO_LIMIT ? "" : ", limit=" + asked.limit);
   }
 }

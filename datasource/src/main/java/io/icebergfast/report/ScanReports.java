@@ -2,8 +2,8 @@ package io.icebergfast.report;
 
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.plan.FileSelection;
 import io.icebergfast.plan.PlannedDelete;
+import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.plan.Planner;
 import io.icebergfast.table.PinnedTable;
 import java.util.Collections;
@@ -35,10 +35,7 @@ public final class ScanReports {
   private ScanReports() {}
 
   public static void send(
-      Planner planner,
-      Expression filter,
-      Set<Integer> fieldIds,
-      List<FileSelection.Selected> files) {
+      Planner planner, Expression filter, Set<Integer> fieldIds, List<PlannedFile> files) {
     PinnedTable table = planner.table();
     Snapshot snapshot = table.snapshot();
     if (snapshot == null || planner.increment() != null) {
@@ -69,26 +66,24 @@ public final class ScanReports {
     }
   }
 
-  private static ScanMetricsResult metrics(Counters counters, List<FileSelection.Selected> files) {
+  private static ScanMetricsResult metrics(Counters counters, List<PlannedFile> files) {
     ScanMetrics metrics = ScanMetrics.of(new DefaultMetricsContext());
-    long scanned = counters.get(Metric.MANIFESTS_READ) - counters.get(Metric.DELETE_MANIFESTS_READ);
+    long scannedDeletes = counters.get(Metric.DELETE_MANIFESTS_READ);
+    long skippedDeletes = counters.get(Metric.DELETE_MANIFESTS_SKIPPED);
+    long scanned = counters.get(Metric.MANIFESTS_READ) - scannedDeletes;
     long skipped =
         counters.get(Metric.MANIFESTS_SKIPPED_BY_PARTITION)
             + counters.get(Metric.MANIFESTS_SKIPPED_BY_LIMIT)
-            - counters.get(Metric.DELETE_MANIFESTS_SKIPPED);
+            - skippedDeletes;
     metrics
         .totalPlanningDuration()
         .record(counters.get(Metric.PLANNING_TIME), TimeUnit.NANOSECONDS);
     metrics.totalDataManifests().increment(scanned + skipped);
     metrics.scannedDataManifests().increment(scanned);
     metrics.skippedDataManifests().increment(skipped);
-    metrics
-        .totalDeleteManifests()
-        .increment(
-            counters.get(Metric.DELETE_MANIFESTS_READ)
-                + counters.get(Metric.DELETE_MANIFESTS_SKIPPED));
-    metrics.skippedDeleteManifests().increment(counters.get(Metric.DELETE_MANIFESTS_SKIPPED));
-    metrics.scannedDeleteManifests().increment(counters.get(Metric.DELETE_MANIFESTS_READ));
+    metrics.totalDeleteManifests().increment(scannedDeletes + skippedDeletes);
+    metrics.skippedDeleteManifests().increment(skippedDeletes);
+    metrics.scannedDeleteManifests().increment(scannedDeletes);
     metrics
         .resultDataFiles()
         .increment(
@@ -105,13 +100,11 @@ public final class ScanReports {
     return ScanMetricsResult.fromScanMetrics(metrics);
   }
 
-  /**
-   * Stock's results count a delete file for each data file that it applies to, and its kinds once.
-   */
-  private static void countDeletes(List<FileSelection.Selected> files, ScanMetrics metrics) {
+  /** As in stock, a delete file is a result once for each data file, but indexed only once. */
+  private static void countDeletes(List<PlannedFile> files, ScanMetrics metrics) {
     Set<PlannedDelete> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-    for (FileSelection.Selected file : files) {
-      for (PlannedDelete deletes : file.data().deletes()) {
+    for (PlannedFile file : files) {
+      for (PlannedDelete deletes : file.deletes()) {
         metrics.resultDeleteFiles().increment();
         metrics
             .totalDeleteFileSizeInBytes()

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.icebergfast.config.Limits;
 import io.icebergfast.config.Options;
 import io.icebergfast.predicate.Condition;
+import io.icebergfast.pushdown.AggregateSpec;
 import io.icebergfast.pushdown.ScanFilter;
 import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.pushdown.ScanRequest.FilterMode;
@@ -157,9 +158,25 @@ public abstract class BaseScanBuilder
     // A rule that asked for an aggregate has already taken what manifests can answer.
     if (request.aggregate() == null && !aggregation.equals(asked)) {
       asked = aggregation;
-      answer = AggregateScan.answer(source, filter, aggregation);
+      answer = answer(aggregation);
     }
     return answer != null;
+  }
+
+  private @Nullable AggregateScan answer(Aggregation aggregation) {
+    AggregateSpec spec = AggregateTranslator.translate(aggregation, source.table().schema());
+    if (spec == null
+        || !source.readConf().aggregatePushDownEnabled()
+        || !source.settings().get(Options.METADATA_AGGREGATES)) {
+      return null;
+    }
+    List<String> names =
+        Stream.of(aggregation.groupByExpressions(), aggregation.aggregateExpressions())
+            .flatMap(Stream::of)
+            .map(result -> result.describe())
+            .toList();
+    return AggregateScan.of(
+        source, ScanRequest.EMPTY.withFilter(filter).withAggregate(spec), names, true);
   }
 
   @Override

@@ -26,11 +26,11 @@ record FastReaderFactory(
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
     alarm.arm();
-    Splits.Split split = (Splits.Split) partition;
+    FastInputPartition input = (FastInputPartition) partition;
     return new FastBatchReader(
         environment.get(),
-        split.keys().isTrue() ? spec : spec.narrowed(split.keys(), split.keyColumns()),
-        split.slices(),
+        input.joinFilter().isTrue() ? spec : spec.narrowed(input.joinFilter(), input.joinColumns()),
+        input.split().slices(),
         taskCounters);
   }
 

@@ -1,19 +1,22 @@
 package io.icebergfast.scan;
 
+
 import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.config.Options;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.plan.FileSelection;
+import io.icebergfast.plan.PlannedFile;
+import io.icebergfast.plan.Split;
+import io.icebergfast.plan.SplitPacker;
+import io.icebergfast.plan.SplitPolicy;
+import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.pushdown.ScanRequest;
+import io.icebergfast.pushdown.TopN;
 import io.icebergfast.read.Clustering;
 import io.icebergfast.read.ReadSpec;
-import io.icebergfast.report.CountersAccumulator;
 import io.icebergfast.report.Fallbacks;
-import io.icebergfast.report.MetricDeclaration;
-import io.icebergfast.report.ScanRecord;
-import io.icebergfast.report.ScanReports;
 import io.icebergfast.table.PinnedTable;
 import java.util.Collections;
 import java.util.Comparator;
@@ -23,6 +26,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Partitioning;
@@ -36,79 +41,66 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.connector.expressions.FieldReference;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
-import org.apache.spark.sql.connector.metric.CustomMetric;
-import org.apache.spark.sql.connector.metric.CustomTaskMetric;
-import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Statistics;
 import org.apache.spark.sql.connector.read.SupportsReportPartitioning;
-import org.apache.spark.sql.connector.read.SupportsReportStatistics;
 import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
 import org.apache.spark.sql.connector.read.partitioning.KeyGroupedPartitioning;
 import org.apache.spark.sql.connector.read.partitioning.UnknownPartitioning;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.MapType;
-import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A scan of data files. It is planned on first use, and again when a join's keys arrive. */
-public final class FastScan
-    implements Batch,
-        SupportsReportStatistics,
-        SupportsReportPartitioning,
-        SupportsRuntimeV2Filtering {
-  private final ScanSource source;
+public final class FastScan extends BaseScan
+    implements SupportsReportPartitioning, SupportsRuntimeV2Filtering {
+
   private final Schema projection;
 
-  private final StructType readSchema;
-  private final ScanRequest request;
   private final boolean columnar;
-  private final CountersAccumulator taskCounters = new CountersAccumulator();
-  private final ScanRecord.Shape shape;
+
   private final Object identity;
 
   private final JoinKeys joinKeys = new JoinKeys();
 
   private final Map<Integer, Boolean> clustered = new HashMap<>();
-  private @Nullable FileSelection selection;
+  private @Nullable List<PlannedFile> selection;
   private Types.@Nullable StructType groupingKey;
-  private @Nullable List<Splits.Split> splits;
-  private List<FileSelection.Selected> filesToRead = List.of();
-  private @Nullable String fallback;
-  private boolean reported;
+  private @Nullable List<Split> splits;
+  private InputPartition @Nullable [] partitions;
 
   FastScan(ScanSource source, Schema projection, ScanRequest request) {
-    this.source = source;
+    super(source, request);
     this.projection = projection;
-    this.request = request;
-    this.readSchema = (StructType) SparkSchemaUtil.convert(Types.StructType.of(request.columns()));
+
     this.columnar =
         source.readConf().parquetVectorizationEnabled()
             && (copiesColumnarListsRight(source.spark().version())
-                || !readSchema.existsRecursively(
-                    type -> type instanceof ArrayType || type instanceof MapType));
-    List<String> names = request.columns().stream().map(NestedField::name).toList();
-    this.shape = ScanRecord.Shape.of(source.table(), request, names);
+                || !readSchema()
+                    .existsRecursively(
+                        type -> type instanceof ArrayType || type instanceof MapType));
+
     this.identity = List.of(source.identity(), request.canonical());
   }
 
-  private Set<Integer> fieldIds() {
+  @Override
+  Set<Integer> fieldIds() {
     Set<Integer> ids = new TreeSet<>(TypeUtil.getProjectedIds(projection));
     request.filter().fieldIds().forEach(ids::add);
     return ids;
   }
 
   /** The files before any join's keys. */
-  private synchronized FileSelection selection() {
+  private synchronized List<PlannedFile> selection() {
     if (selection == null) {
       selection = select(request);
     }
     return selection;
   }
 
-  private FileSelection select(ScanRequest narrowed) {
-    FileSelection files = FileSelection.of(source.planner(), narrowed, fieldIds());
+  private List<PlannedFile> select(ScanRequest narrowed) {
+    List<PlannedFile> files = FileSelection.of(source.planner(), narrowed, fieldIds());
     long foreign = source.counters().get(Metric.FILES_READ_BY_STOCK);
     fallback = null;
     if (foreign > 0) {
@@ -122,7 +114,12 @@ public final class FastScan
   }
 
   private List<PartitionSpec> specs() {
-    return selection().specIds().stream().sorted().map(source.table().metadata()::spec).toList();
+    return selection().stream()
+        .map(file -> file.layout().specId())
+        .distinct()
+        .sorted()
+        .map(source.table().metadata()::spec)
+        .toList();
   }
 
   private synchronized Types.StructType groupingKey() {
@@ -140,82 +137,90 @@ public final class FastScan
     Condition keys = joinKeys.take();
     // A join's keys only come after a limit, so they must not choose its rows.
     if (keys.isTrue() || !isRepeatable()) {
-      return splits().toArray(InputPartition[]::new);
+      if (partitions == null) {
+        filesToRead = selection();
+        partitions = partitions(splits(), Condition.TRUE);
+      }
+      return partitions.clone();
     }
     // A storage-partitioned join has counted on the planned splits, so they may only lose files.
-    List<Splits.Split> fixed = isGrouped() ? splits() : null;
-    FileSelection files = select(request.and(keys));
-    filesToRead = files.files();
-    return counted(
-            Splits.withKeys(
-                source,
-                fixed == null ? pack(files) : Splits.retain(fixed, files),
-                source.settings().get(Options.SKIP_BY_JOIN_KEYS) ? keys : Condition.TRUE))
-        .toArray(InputPartition[]::new);
+    List<Split> fixed = isGrouped() ? splits() : null;
+    filesToRead = select(request.and(keys));
+    return partitions(
+        fixed == null ? pack(filesToRead) : Split.retain(fixed, filesToRead),
+        source.settings().get(Options.SKIP_BY_JOIN_KEYS) ? keys : Condition.TRUE);
   }
 
   /** The splits before any join's keys. */
-  private List<Splits.Split> splits() {
+  private List<Split> splits() {
     if (splits == null) {
-      filesToRead = selection().files();
-      splits = counted(pack(selection()));
+      splits = pack(selection());
     }
     return splits;
+  }
+
+  private List<Split> pack(List<PlannedFile> files) {
+    SplitPolicy policy = SplitPolicy.of(source.spark(), source.readConf(), source.table());
+    List<Split> packed =
+        new SplitPacker(policy).splits(files, groupingKey(), request.topN() != null);
+    return source.readConf().localityEnabled()
+        ? packed.stream().map(split -> split.located(source.table().table().io())).toList()
+        : packed;
+  }
+
+  private InputPartition[] partitions(List<Split> packed, Condition keys) {
+    source.counters().reset(Metric.SPLITS);
+    source.counters().add(Metric.SPLITS, packed.size());
+    Condition joinFilter = JoinKeys.forTasks(keys, packed.size());
+    var joinColumns = paths(joinFilter.leaves().stream().map(Condition.Leaf::fieldId));
+    return packed.stream()
+        .map(split -> new FastInputPartition(split, joinFilter, joinColumns))
+        .toArray(InputPartition[]::new);
+  }
+
+  private Map<Integer, NestedField> paths(Stream<Integer> fieldIds) {
+    return fieldIds.distinct().collect(Collectors.toMap(id -> id, source.table().types()::pathTo));
   }
 
   private boolean isGrouped() {
     return !groupingKey().fields().isEmpty();
   }
 
-  /** Whether it has one set of rows, and not any that a limit allows. */
+  /** Whether every run returns the same rows, which a limit or a top-N does not promise. */
   public boolean isRepeatable() {
     return !request.hasLimit() && request.topN() == null;
   }
 
-  /**
-   * Whether a join's keys for a column could skip much. If they are to come {@code fromSubquery},
-   * notes that too.
-   */
-  public synchronized boolean takesKeysOn(String column, boolean fromSubquery) {
+  /** Whether a join's keys for a column could skip much. */
+  public synchronized boolean canPruneByJoinKeys(String column) {
     NestedField field = PredicateTranslator.column(projection, FieldReference.column(column));
     // Spark fails a scan under any runtime filter once a storage-partitioned join has merged or
     // dropped its partitions, and that is decided later.
     if (field == null
         || isGrouped()
         || !isRepeatable()
-        || selection().files().isEmpty()
+        || selection().isEmpty()
         || !source.settings().get(Options.SKIP_BY_JOIN_KEYS)) {
       return false;
     }
-    boolean clusters =
-        clustered.computeIfAbsent(
-            field.fieldId(),
-            id ->
-                specs().stream().anyMatch(spec -> !spec.getFieldsBySourceId(id).isEmpty())
-                    || Clustering.holds(
-                        source.table().resources(),
-                        spec(),
-                        field,
-                        source.planner().sampleBounds(id, request.filter().condition()),
-                        Collections.max(
-                                selection().files(),
-                                Comparator.comparingLong(file -> file.data().file().length()))
-                            .data(),
-                        source.counters()));
-    if (clusters && fromSubquery) {
-      joinKeys.expectSubquery(field.fieldId());
+    return clustered.computeIfAbsent(field.fieldId(), id -> isClustered(field));
+  }
+
+  private boolean isClustered(NestedField field) {
+    if (specs().stream().anyMatch(spec -> !spec.getFieldsBySourceId(field.fieldId()).isEmpty())) {
+      return true;
     }
-    return clusters;
+    List<Bounds> ofFiles =
+        source.planner().sampleBounds(field.fieldId(), request.filter().condition());
+    PlannedFile largest =
+        Collections.max(selection(), Comparator.comparingLong(data -> data.file().length()));
+    return Clustering.holds(
+        source.table().resources(), spec(), field, ofFiles, largest, source.counters());
   }
 
-  private List<Splits.Split> pack(FileSelection files) {
-    return Splits.of(source, files, groupingKey(), request.topN() != null);
-  }
-
-  private List<Splits.Split> counted(List<Splits.Split> packed) {
-    source.counters().reset(Metric.SPLITS);
-    source.counters().add(Metric.SPLITS, packed.size());
-    return packed;
+  /** Notes that a column's keys will come from a subquery with a limit, and may be incomplete. */
+  public synchronized void expectKeySubquery(String column) {
+    joinKeys.expectSubquery(projection.asStruct().field(column).fieldId());
   }
 
   @Override
@@ -230,14 +235,11 @@ public final class FastScan
   private ReadSpec spec() {
     PinnedTable table = source.table();
     ScanRequest forTasks = request.forTasks();
-    Map<Integer, NestedField> filterColumns = new HashMap<>();
-    forTasks.filter().fieldIds().forEach(id -> filterColumns.put(id, table.types().pathTo(id)));
-    if (request.topN() != null) {
-      request
-          .topN()
-          .columns()
-          .forEach(by -> filterColumns.computeIfAbsent(by.fieldId(), table.types()::pathTo));
-    }
+    Stream<Integer> sortIds =
+        Stream.ofNullable(request.topN())
+            .flatMap(topN -> topN.columns().stream())
+            .map(TopN.SortColumn::fieldId);
+    var filterColumns = paths(Stream.concat(forTasks.filter().fieldIds(), sortIds));
     int batchSize = source.readConf().parquetBatchSize();
     if (batchSize <= 0) {
       throw new IllegalArgumentException(
@@ -304,40 +306,13 @@ public final class FastScan
             .filter(id -> projection.findField(id) == null)
             .mapToInt(id -> SparkSchemaUtil.convert(schema.findType(id)).defaultSize())
             .sum();
-    return ScanStatistics.of(
-        source, selection().rowCount(), readSchema.defaultSize(), droppedWidth);
-  }
-
-  @Override
-  public CustomMetric[] supportedCustomMetrics() {
-    return source.environment().get().metrics().get();
-  }
-
-  /** Spark calls this when the scan is about to run. */
-  @Override
-  public synchronized CustomTaskMetric[] reportDriverMetrics() {
-    if (!reported) {
-      reported = true;
-      source.history().add(source.spark(), record());
-      ScanReports.send(source.planner(), request.filter().icebergFilter(), fieldIds(), filesToRead);
-    }
-    return MetricDeclaration.values(source.counters(), Metric.Side.DRIVER);
+    long rows = selection().stream().mapToLong(file -> Math.max(0, file.recordCount())).sum();
+    return ScanStatistics.of(source, rows, readSchema().defaultSize(), droppedWidth);
   }
 
   /** Whether the scan could skip anything by a predicate. */
   public boolean isNarrowedBy(Predicate predicate) {
     return !PredicateTranslator.translate(predicate, source.table().schema()).condition().isTrue();
-  }
-
-  /** This scan's counts, which go on changing until its tasks end. */
-  public synchronized ScanRecord record() {
-    return new ScanRecord(
-        source.table().name(),
-        source.version().snapshotId(),
-        shape,
-        fallback,
-        source.counters(),
-        taskCounters::value);
   }
 
   /** Before 3.5.4, Spark loses or moves the nulls of such a list (SPARK-48019 and SPARK-49959). */
@@ -346,26 +321,11 @@ public final class FastScan
   }
 
   @Override
-  public StructType readSchema() {
-    return readSchema;
-  }
-
-  @Override
-  public Batch toBatch() {
-    return this;
-  }
-
-  @Override
   public ColumnarSupportMode columnarSupportMode() {
     return columnar ? ColumnarSupportMode.SUPPORTED : ColumnarSupportMode.UNSUPPORTED;
   }
 
-  @Override
-  public String description() {
-    return record().describe();
-  }
-
-  /** Spark runs one of two equal batches for both. It compares runtime filters itself. */
+  /** Spark compares runtime filters itself. */
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof FastScan that && identity.equals(that.identity);
@@ -374,10 +334,5 @@ public final class FastScan
   @Override
   public int hashCode() {
     return identity.hashCode();
-  }
-
-  @Override
-  public String toString() {
-    return description();
   }
 }

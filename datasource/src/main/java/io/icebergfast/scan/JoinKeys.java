@@ -24,19 +24,20 @@ import org.apache.spark.sql.connector.expressions.filter.Predicate;
 
 /**
  * The keys that joins give a scan as it starts. Spark can copy a subquery, and so one scan, into
- * several joins. Each gives its keys and at once asks for splits on the same thread, and they hold
- * for that answer only.
+ * several joins. Each calls {@code filter}, and then {@code planInputPartitions} on the same
+ * thread. Spark's API passes nothing from the first call to the second, so the thread is all that
+ * pairs them.
  */
 public final class JoinKeys {
   /**
    * A key subquery stops after one row more than this, so a longer list from one may have been cut.
    */
-  public static final int MOST_FROM_A_SUBQUERY = 20_000;
+  public static final int MAX_SUBQUERY_KEYS = 20_000;
 
-  // Sorting more takes the driver a good part of a second, and their range must do.
-  private static final int MOST_KEYS = 200_000;
-  // OrderedValues travel with each split: 16 MB in all.
-  private static final int MOST_ON_THE_WIRE = 2_000_000;
+  // Sorting more takes the driver a good part of a second, so their range is used instead.
+  private static final int MAX_KEYS = 200_000;
+  // Keys travel with each split: 16 MB in all.
+  private static final int MAX_KEYS_SENT = 2_000_000;
 
   private final Set<Integer> fromSubqueries = new HashSet<>();
   private final Map<Thread, Condition> pending = new HashMap<>();
@@ -52,14 +53,13 @@ public final class JoinKeys {
       Expression[] parts = list.children();
       NestedField column = parts.length == 0 ? null : PredicateTranslator.column(schema, parts[0]);
       if (column == null
-          || (parts.length - 1 > MOST_FROM_A_SUBQUERY
-              && fromSubqueries.contains(column.fieldId()))) {
+          || (parts.length - 1 > MAX_SUBQUERY_KEYS && fromSubqueries.contains(column.fieldId()))) {
         continue;
       }
       counters.add(Metric.JOIN_KEYS, parts.length - 1);
       conditions.add(
           PredicateTranslator.translate(
-                  parts.length > MOST_KEYS ? range(parts, column) : list, schema)
+                  parts.length > MAX_KEYS ? range(parts, column) : list, schema)
               .condition());
     }
     pending.put(Thread.currentThread(), Condition.and(conditions));
@@ -87,7 +87,7 @@ public final class JoinKeys {
   static Condition forTasks(Condition keys, int splits) {
     return keys.replace(
         leaf ->
-            (long) leaf.values().boundaryCount() * splits <= MOST_ON_THE_WIRE
+            (long) leaf.values().boundaryCount() * splits <= MAX_KEYS_SENT
                 ? leaf
                 : new Condition.Leaf(leaf.fieldId(), leaf.values().hull(), leaf.matchesNull()));
   }

@@ -157,36 +157,36 @@ public final class PredicateTranslator {
     if (term == null) {
       return null;
     }
-    List<Object> keys = new ArrayList<>();
+    List<Object> constants = new ArrayList<>();
     for (Expression operand : literals) {
       if (!(operand instanceof Literal<?> literal)
           || (literal.value() != null && !isUsable(literal, term.type))) {
         return null;
       }
       if (literal.value() != null) {
-        keys.add(OrderedValues.of(term.type, literal.value()));
+        constants.add(OrderedValues.of(term.type, literal.value()));
       }
     }
-    boolean hasNull = keys.size() < literals.size();
-    // Only the planner can judge a transform, so Spark has to check it.
+    boolean hasNull = constants.size() < literals.size();
+    // Only the planner can evaluate a transform, so Spark has to check it.
     exact &= term.transform.equals(Condition.IDENTITY);
     if (operator.equals("IS_NULL") || operator.equals("IS_NOT_NULL") || operator.equals("<=>")) {
       boolean wanted = truth != operator.equals("IS_NOT_NULL");
-      ValueSet equal = ValueSet.anyOf(term.type, keys);
+      ValueSet equal = ValueSet.anyOf(term.type, constants);
       return new Condition.Leaf(
           term.fieldId,
           term.transform,
           wanted ? equal : equal.complement(),
-          wanted == keys.isEmpty());
+          wanted == constants.isEmpty());
     }
-    if (operator.equals("IN") && !truth && (hasNull || keys.isEmpty())) {
+    if (operator.equals("IN") && !truth && (hasNull || constants.isEmpty())) {
       // Whether null is NOT IN an empty list depends on a setting.
       return hasNull ? Condition.FALSE : null;
     }
     ValueSet values =
         operator.equals("IN")
-            ? ValueSet.anyOf(term.type, keys)
-            : keys.size() == 1 ? compared(operator, term.type, keys.get(0)) : null;
+            ? ValueSet.anyOf(term.type, constants)
+            : constants.size() == 1 ? compared(operator, term.type, constants.get(0)) : null;
     if (values == null) {
       return hasNull && MIRRORED.containsKey(operator) ? Condition.FALSE : null;
     }
@@ -194,15 +194,15 @@ public final class PredicateTranslator {
         term.fieldId, term.transform, truth ? values : values.complement(), false);
   }
 
-  private static @Nullable ValueSet compared(String operator, Type type, Object key) {
+  private static @Nullable ValueSet compared(String operator, Type type, Object value) {
     return switch (operator) {
-      case "=" -> ValueSet.anyOf(type, List.of(key));
-      case "<>" -> ValueSet.anyOf(type, List.of(key)).complement();
-      case ">=" -> ValueSet.atLeast(type, key);
-      case "<" -> ValueSet.atLeast(type, key).complement();
-      case ">" -> ValueSet.above(type, key);
-      case "<=" -> ValueSet.above(type, key).complement();
-      case "STARTS_WITH" -> ValueSet.startingWith((byte[]) key);
+      case "=" -> ValueSet.anyOf(type, List.of(value));
+      case "<>" -> ValueSet.anyOf(type, List.of(value)).complement();
+      case ">=" -> ValueSet.atLeast(type, value);
+      case "<" -> ValueSet.atLeast(type, value).complement();
+      case ">" -> ValueSet.above(type, value);
+      case "<=" -> ValueSet.above(type, value).complement();
+      case "STARTS_WITH" -> ValueSet.startingWith((byte[]) value);
       default -> null;
     };
   }

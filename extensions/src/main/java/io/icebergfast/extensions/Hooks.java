@@ -5,12 +5,12 @@ import io.icebergfast.extensions.explain.ExplainParser;
 import io.icebergfast.extensions.functions.CacheFunctions;
 import io.icebergfast.extensions.functions.ScansFunction;
 import io.icebergfast.extensions.rules.AddVersionOption;
-import io.icebergfast.extensions.rules.FindShortcuts;
 import io.icebergfast.extensions.rules.MarkSampledScans;
 import io.icebergfast.extensions.rules.PrefetchManifests;
 import io.icebergfast.extensions.rules.PrefetchTables;
 import io.icebergfast.extensions.rules.PrefetchingParser;
 import io.icebergfast.extensions.rules.PruneByJoinKeys;
+import io.icebergfast.extensions.rules.PushDownOperators;
 import io.icebergfast.extensions.rules.SwapTables;
 import org.apache.spark.sql.SparkSessionExtensions;
 import scala.runtime.BoxedUnit;
@@ -29,7 +29,7 @@ final class Hooks {
     extensions.injectPlanNormalizationRule(spark -> new MarkSampledScans());
     extensions.injectPreCBORule(SwapTables::new);
     extensions.injectPreCBORule(PrefetchManifests::new);
-    extensions.injectPreCBORule(FindShortcuts::new);
+    extensions.injectPreCBORule(PushDownOperators::new);
     extensions.injectCheckRule(
         spark ->
             plan -> {

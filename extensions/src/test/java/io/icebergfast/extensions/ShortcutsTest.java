@@ -3,7 +3,7 @@ package io.icebergfast.extensions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.icebergfast.extensions.rules.FindShortcuts;
+import io.icebergfast.extensions.rules.PushDownOperators;
 import io.icebergfast.extensions.rules.SwapTables;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.report.ScanRecord;
@@ -188,7 +188,7 @@ final class ShortcutsTest {
         .conf()
         .set(
             "spark.sql.optimizer.excludedRules",
-            SwapTables.class.getName() + "," + FindShortcuts.class.getName());
+            SwapTables.class.getName() + "," + PushDownOperators.class.getName());
     spark
         .read()
         .format("iceberg-fast")

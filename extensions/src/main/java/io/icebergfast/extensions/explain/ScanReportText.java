@@ -92,9 +92,10 @@ final class ScanReportText {
     line("not pushed", String.join(", ", unpushed));
     line(
         "row tests",
-        shape.rowTests() == 0
+        shape.residuals() == 0
             ? ""
-            : shape.rowTests() + " of these filters run in the scan too, where that saves reading");
+            : shape.residuals()
+                + " of these filters run in the scan too, where that saves reading");
     line(
         "top-N",
         shape.topN()

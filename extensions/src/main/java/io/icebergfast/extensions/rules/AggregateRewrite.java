@@ -38,15 +38,15 @@ import scala.Option;
  * under a final one that combines them.
  */
 final class AggregateRewrite {
-  private final FilteredRelation reading;
+  private final FilteredRelation relation;
   private final List<AggregateSpec.Group> groups = new ArrayList<>();
   private final List<AggregateSpec.Aggregate> aggregates = new ArrayList<>();
-  // The columns of a partial aggregate as expressions over the reading, by what they are.
+  // The columns of a partial aggregate as expressions over the relation.
   private final List<Expression> keys = new ArrayList<>();
   private final List<Expression> functions = new ArrayList<>();
 
-  private AggregateRewrite(FilteredRelation reading) {
-    this.reading = reading;
+  private AggregateRewrite(FilteredRelation relation) {
+    this.relation = relation;
   }
 
   /**
@@ -56,31 +56,24 @@ final class AggregateRewrite {
    *     shuffles
    */
   static @Nullable LogicalPlan of(
-      Aggregate aggregate, FilteredRelation reading, boolean mayCoalesce) {
-    AggregateRewrite rewrite = new AggregateRewrite(reading);
+      Aggregate aggregate, FilteredRelation relation, boolean mayCoalesce) {
+    AggregateRewrite rewrite = new AggregateRewrite(relation);
     boolean answerable =
-        !reading.flagsDeletes()
-            && Plans.list(aggregate.groupingExpressions()).stream().allMatch(rewrite::addGroup)
-            && Plans.expressions(aggregate).stream()
-                .allMatch(
-                    part ->
-                        !(part instanceof AggregateExpression call) || rewrite.addAggregate(call))
-            && Plans.list(aggregate.expressions()).stream()
-                .noneMatch(
-                    part ->
-                        part.exists(
-                            inner ->
-                                inner instanceof PlanExpression
-                                    || inner instanceof PythonFuncExpression))
+        Plans.list(aggregate.groupingExpressions()).stream().allMatch(rewrite::addGroup)
+            && Plans.expressions(aggregate).stream().allMatch(rewrite::accept)
             && rewrite.keys.size() + rewrite.functions.size() > 0;
-    ScanRequest filtered = answerable ? reading.request() : null;
-    return filtered == null || !filtered.filter().exact()
-        ? null
-        : rewrite.apply(aggregate, filtered, mayCoalesce);
+    ScanRequest filtered = answerable ? relation.requestForAggregate() : null;
+    return filtered == null ? null : rewrite.apply(aggregate, filtered, mayCoalesce);
+  }
+
+  private boolean accept(Expression part) {
+    return part instanceof AggregateExpression call
+        ? addAggregate(call)
+        : !(part instanceof PlanExpression || part instanceof PythonFuncExpression);
   }
 
   private boolean addGroup(Expression key) {
-    ColumnFunction.Applied applied = ColumnFunction.of(reading.inlined(key), reading.columns());
+    ColumnFunction.Applied applied = ColumnFunction.of(relation.inlined(key), relation.columns());
     if (applied != null && indexOf(keys, key) < 0) {
       keys.add(key);
       groups.add(
@@ -99,7 +92,7 @@ final class AggregateRewrite {
 
   /** The call as statistics know it, if it counts rows or takes a bare column. */
   static AggregateSpec.@Nullable Aggregate ofColumn(
-      AggregateExpression call, FilteredRelation reading) {
+      AggregateExpression call, FilteredRelation relation) {
     AggregateFunction function = call.aggregateFunction();
     if (!isCountOrExtreme(call) || (function instanceof Count && call.isDistinct())) {
       return null;
@@ -112,11 +105,12 @@ final class AggregateRewrite {
     }
     Kind kind =
         function instanceof Count ? Kind.COUNT : function instanceof Min ? Kind.MIN : Kind.MAX;
-    return AggregateSpec.Aggregate.of(kind, reading.columns().primitive(reading.inlined(argument)));
+    return AggregateSpec.Aggregate.of(
+        kind, relation.columns().primitive(relation.inlined(argument)));
   }
 
   private boolean addAggregate(AggregateExpression call) {
-    AggregateSpec.Aggregate aggregate = ofColumn(call, reading);
+    AggregateSpec.Aggregate aggregate = ofColumn(call, relation);
     if (aggregate == null) {
       // These do not see duplicates, so their argument can be one more key of the partial
       // aggregates.
@@ -138,17 +132,14 @@ final class AggregateRewrite {
         .orElse(-1);
   }
 
-  private @Nullable LogicalPlan apply(
-      Aggregate aggregate, ScanRequest filtered, boolean mayCoalesce) {
+  private LogicalPlan apply(Aggregate aggregate, ScanRequest filtered, boolean mayCoalesce) {
     ScanRequest request = filtered.withAggregate(new AggregateSpec(groups, aggregates));
     List<Expression> columns = Stream.concat(keys.stream(), functions.stream()).toList();
-    if (!reading.allowsAggregates()) {
-      return null;
-    }
-    List<String> names = reading.names(columns);
-    AggregateScan scan = reading.answer(request, columns, false);
+
+    List<String> names = relation.names(columns);
+    AggregateScan scan = relation.answer(request, columns, false);
     if (scan == null) {
-      return Plans.withChild(aggregate, reading.with(request));
+      return Plans.withChild(aggregate, relation.with(request));
     }
     List<AttributeReference> partials = new ArrayList<>();
     List<NamedExpression> ofRest = new ArrayList<>();
@@ -159,13 +150,13 @@ final class AggregateRewrite {
     }
     LogicalPlan combined =
         new DataSourceV2ScanRelation(
-            reading.columns().relation(),
+            relation.columns().relation(),
             scan,
             Plans.seq(partials),
             Option.empty(),
             Option.empty());
     if (!scan.answer().complete()) {
-      LogicalPlan rest = reading.with(request.withAnsweredFiles(scan.answer().answered()));
+      LogicalPlan rest = relation.with(request.withAnsweredFiles(scan.answer().answered()));
       combined =
           new Union(
               Plans.seq(List.of(combined, Nodes.aggregate(keys, ofRest, rest))), false, false);

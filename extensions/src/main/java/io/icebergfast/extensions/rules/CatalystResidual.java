@@ -38,8 +38,8 @@ final class CatalystResidual implements ResidualFilter {
   private static final long serialVersionUID = 1;
 
   // A columnar list or map, and on Spark 3.5 a struct, answers for a null with whatever its slot
-  // holds. Only these are known to ask first.
-  private static final Set<Class<?>> SEE_NULLS =
+  // holds. Only these are known to check for null first.
+  private static final Set<Class<?>> NULL_SAFE =
       Set.of(
           GetMapValue.class,
           GetArrayItem.class,
@@ -51,18 +51,18 @@ final class CatalystResidual implements ResidualFilter {
           IsNull.class,
           IsNotNull.class);
 
-  private final Expression test;
+  private final Expression filter;
   private final List<NestedField> inputs;
   private final boolean needsCopy;
   private transient @Nullable UnsafeProjection copier;
 
-  private CatalystResidual(Expression test, List<NestedField> inputs) {
-    this.test = test;
+  private CatalystResidual(Expression filter, List<NestedField> inputs) {
+    this.filter = filter;
     this.inputs = inputs;
     this.needsCopy =
-        test.exists(
+        filter.exists(
             part ->
-                !SEE_NULLS.contains(part.getClass())
+                !NULL_SAFE.contains(part.getClass())
                     && part.children()
                         .exists(
                             child ->
@@ -138,8 +138,10 @@ final class CatalystResidual implements ResidualFilter {
             UnsafeProjection.create(
                 inputs.stream().map(CatalystResidual::typeOf).toArray(DataType[]::new));
       }
-      return Boolean.TRUE.equals(test.eval(copier == null ? row : copier.apply(row)));
-    } catch (Exception sparkRaisesItAbove) {
+      return Boolean.TRUE.equals(filter.eval(copier == null ? row : copier.apply(row)));
+    } catch (Exception e) {
+      // Spark runs the filter again, and raises the error there.
+
       return true;
     }
   }
@@ -147,12 +149,12 @@ final class CatalystResidual implements ResidualFilter {
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof CatalystResidual that
-        && test.equals(that.test)
+        && filter.equals(that.filter)
         && inputs.equals(that.inputs);
   }
 
   @Override
   public int hashCode() {
-    return test.hashCode();
+    return filter.hashCode();
   }
 }

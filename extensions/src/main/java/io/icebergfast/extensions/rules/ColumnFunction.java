@@ -52,7 +52,7 @@ final class ColumnFunction implements ValueFunction {
   /** A function, and the column that it takes. */
   record Applied(NestedField column, ColumnFunction function) {}
 
-  /** Returns null for an expression of several columns or none, or of a type that has no keys. */
+  /** Returns null for an expression of several columns or none, or of a type that has no order. */
   static @Nullable Applied of(Expression expression, TableColumns table) {
     Set<Expression> columns = TableColumns.within(expression);
     NestedField column = columns.size() == 1 ? table.primitive(columns.iterator().next()) : null;
@@ -92,7 +92,9 @@ final class ColumnFunction implements ValueFunction {
       lastRange = range;
       try {
         lastImage = push(lower, upper);
-      } catch (Exception sparkRaisesItOnTheRow) {
+      } catch (Exception e) {
+        // Spark raises the error if it meets such a row.
+
         lastImage = null;
       }
     }
@@ -128,19 +130,21 @@ final class ColumnFunction implements ValueFunction {
           Comparator.comparing(result -> OrderedValues.of(type, result), OrderedValues::compare));
       ends = Arrays.asList(results.get(0), results.get(results.size() - 1));
     }
-    return new Image(key(ends.get(0)), key(ends.get(1)));
+    return new Image(ordered(ends.get(0)), ordered(ends.get(1)));
   }
 
   /** Writers disagree on the sign of a bound of zero, and a function may tell the two apart. */
-  private @Nullable Object value(@Nullable Object key, long zero) {
+  private @Nullable Object value(@Nullable Object ordered, long zero) {
     return OrderedValues.toSpark(
         input,
-        key != null && OrderedValues.isFloating(input) && OrderedValues.toDouble((long) key) == 0
+        ordered != null
+                && OrderedValues.isFloating(input)
+                && OrderedValues.toDouble((long) ordered) == 0
             ? zero
-            : key);
+            : ordered);
   }
 
-  private @Nullable Object key(@Nullable Object value) {
+  private @Nullable Object ordered(@Nullable Object value) {
     return value == null ? null : OrderedValues.of(output, value);
   }
 
@@ -150,7 +154,7 @@ final class ColumnFunction implements ValueFunction {
 
   @Override
   public boolean keepsOrder() {
-    return steps.stream().allMatch(Monotonicity::knows);
+    return steps.stream().allMatch(Monotonicity::hasRule);
   }
 
   @Override

@@ -77,7 +77,7 @@ record FilteredRelation(
 
   /** A request for the rows of the filter. */
   ScanRequest request() {
-    return request(new FilterHints(filter, columns, settings).filter());
+    return request(new FilterTranslator(filter, columns, settings).filter());
   }
 
   private ScanRequest request(ScanFilter translated) {
@@ -86,12 +86,18 @@ record FilteredRelation(
 
   /** Returns null if the scan cannot evaluate the whole filter. */
   @Nullable ScanRequest request(TopN topN) {
-    ScanFilter translated = new FilterHints(filter, columns, settings).filterForTopN();
+    ScanFilter translated = new FilterTranslator(filter, columns, settings).filterForTopN();
     return translated == null ? null : request(translated).withTopN(topN);
   }
 
-  boolean allowsAggregates() {
-    return table.allowsAggregates(columns.relation().options());
+  /** Returns null where metadata cannot or may not answer an aggregate over this filter. */
+  @Nullable ScanRequest requestForAggregate() {
+    ScanRequest request = flagsDeletes() ? null : request();
+    return request != null
+            && request.filter().exact()
+            && table.allowsAggregates(columns.relation().options())
+        ? request
+        : null;
   }
 
   List<String> names(List<Expression> results) {

@@ -29,19 +29,19 @@ import org.jspecify.annotations.Nullable;
 final class FoldMetadataAggregates {
   private FoldMetadataAggregates() {}
 
-  /** Returns null where no column can be spared. */
-  static @Nullable LogicalPlan of(Aggregate aggregate, FilteredRelation reading) {
+  /** Returns null where every column must still be read. */
+  static @Nullable LogicalPlan of(Aggregate aggregate, FilteredRelation relation) {
     Map<Expression, AggregateSpec.Aggregate> calls =
-        aggregate.groupingExpressions().isEmpty() && !reading.flagsDeletes()
-            ? callsOnOtherwiseUnreadColumns(aggregate, reading)
+        aggregate.groupingExpressions().isEmpty()
+            ? callsOnOtherwiseUnreadColumns(aggregate, relation)
             : Map.of();
-    ScanRequest filtered = calls.isEmpty() ? null : reading.request();
-    if (filtered == null || !filtered.filter().exact() || !reading.allowsAggregates()) {
+    ScanRequest filtered = calls.isEmpty() ? null : relation.requestForAggregate();
+    if (filtered == null) {
       return null;
     }
     List<Expression> answered = List.copyOf(calls.keySet());
     AggregateScan scan =
-        reading.answer(
+        relation.answer(
             filtered.withAggregate(new AggregateSpec(List.of(), List.copyOf(calls.values()))),
             answered,
             true);
@@ -49,7 +49,7 @@ final class FoldMetadataAggregates {
       return null;
     }
     scan.report();
-    InternalRow values = scan.rows()[0];
+    InternalRow values = scan.rows().get(0);
     List<NamedExpression> results = new ArrayList<>();
     for (NamedExpression result : Plans.list(aggregate.aggregateExpressions())) {
       results.add(
@@ -65,7 +65,7 @@ final class FoldMetadataAggregates {
     // The scan leaves out no file, but like one that does it must stay with this version.
     Map<String, BitSet> manifests = new HashMap<>();
     scan.answer().answered().keySet().forEach(path -> manifests.put(path, new BitSet()));
-    LogicalPlan rest = reading.with(filtered.withAnsweredFiles(manifests));
+    LogicalPlan rest = relation.with(filtered.withAnsweredFiles(manifests));
     List<NamedExpression> kept =
         Plans.list(rest.output()).stream()
             .filter(
@@ -78,24 +78,24 @@ final class FoldMetadataAggregates {
   }
 
   private static Map<Expression, AggregateSpec.Aggregate> callsOnOtherwiseUnreadColumns(
-      Aggregate aggregate, FilteredRelation reading) {
+      Aggregate aggregate, FilteredRelation relation) {
     Map<Expression, AggregateSpec.Aggregate> calls = new LinkedHashMap<>();
     List<AttributeSet> read = new ArrayList<>();
     for (Expression part : Plans.expressions(aggregate)) {
       if (part instanceof AggregateExpression call) {
-        AggregateSpec.Aggregate known = AggregateRewrite.ofColumn(call, reading);
+        AggregateSpec.Aggregate known = AggregateRewrite.ofColumn(call, relation);
         if (known != null
             && known.kind() != AggregateSpec.Kind.COUNT_ROWS
             && known.hasValuesAsBounds()) {
           calls.put(call, known);
         } else {
-          read.add(reading.inlined(call).references());
+          read.add(relation.inlined(call).references());
         }
       }
     }
     calls
         .keySet()
-        .removeIf(call -> read.stream().anyMatch(reading.inlined(call).references()::subsetOf));
+        .removeIf(call -> read.stream().anyMatch(relation.inlined(call).references()::subsetOf));
     return read.isEmpty() ? Map.of() : calls;
   }
 }

@@ -87,30 +87,21 @@ final class Monotonicity {
           DateDiff.class);
   // The longest span in which each can wrap round only by ending lower than it began.
   private static final Map<Class<?>, Long> CYCLES =
-      Map.of(
-          Month.class,
-          334L,
-          Quarter.class,
-          273L,
-          DayOfYear.class,
-          364L,
-          DayOfMonth.class,
-          27L,
-          DayOfWeek.class,
-          6L,
-          WeekDay.class,
-          6L,
-          Hour.class,
-          23 * HOUR,
-          Minute.class,
-          59 * MINUTE,
-          Second.class,
-          59_000_000L);
+      Map.ofEntries(
+          Map.entry(Month.class, 334L),
+          Map.entry(Quarter.class, 273L),
+          Map.entry(DayOfYear.class, 364L),
+          Map.entry(DayOfMonth.class, 27L),
+          Map.entry(DayOfWeek.class, 6L),
+          Map.entry(WeekDay.class, 6L),
+          Map.entry(Hour.class, 23 * HOUR),
+          Map.entry(Minute.class, 59 * MINUTE),
+          Map.entry(Second.class, 59_000_000L));
 
   private Monotonicity() {}
 
   /** Whether an expression with one varying input has a rule. */
-  static boolean knows(Expression step) {
+  static boolean hasRule(Expression step) {
     List<Expression> parts = Plans.list(step.children());
     if (TableColumns.orderedType(step.dataType()) == null
         || parts.stream().filter(part -> !part.foldable()).count() != 1
@@ -164,7 +155,7 @@ final class Monotonicity {
 
   /** The inputs, within a range, among which the least and the greatest result are. */
   static List<Object> extremePoints(Expression step, Object least, Object greatest) {
-    if (!knows(step)) {
+    if (!hasRule(step)) {
       return List.of();
     }
     DataType input = inputOf(step);
@@ -175,11 +166,11 @@ final class Monotonicity {
     long to = ((Number) greatest).longValue();
     long unit = input instanceof DateType ? OrderedValues.MICROS_PER_DAY : 1;
     Long cycle = CYCLES.get(step.getClass());
-    boolean spelt = step.dataType() instanceof StringType;
+    boolean formatted = step.dataType() instanceof StringType;
     if (!TimeZones.isPlain(
             from / (OrderedValues.MICROS_PER_DAY / unit),
             to / (OrderedValues.MICROS_PER_DAY / unit),
-            spelt)
+            formatted)
         || (cycle != null && to - from > cycle)) {
       return List.of();
     } else if (input instanceof DateType
@@ -218,7 +209,7 @@ final class Monotonicity {
     }
     // Outside ANSI mode whole numbers overflow in silence, and then lie far from what doubles give.
     for (int end = 0; end < 2; end++) {
-      double expected = roughly(step, number(points.get(end)));
+      double expected = approximate(step, number(points.get(end)));
       if (Math.abs(expected - number(results.get(end)))
           > Math.max(1 << 30, Math.abs(expected) / 4)) {
         return false;
@@ -234,7 +225,7 @@ final class Monotonicity {
         .allMatch(constant -> Double.isFinite(number(constant.eval(null))));
   }
 
-  private static double roughly(Expression step, double input) {
+  private static double approximate(Expression step, double input) {
     List<Expression> parts = Plans.list(step.children());
     if (parts.size() != 2
         || !(ARITHMETIC.contains(step.getClass()) || step instanceof IntegralDivide)) {

@@ -63,20 +63,17 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
   private static final PruneByJoinKeys INSTANCE = new PruneByJoinKeys();
   // A key subquery reads the small side a second time. A filter for single values makes that likely
   // to pay.
-  private static final int SMALLER_IF_PICKED = 2;
-  private static final int SMALLER_OTHERWISE = 20;
+  private static final int MIN_SIZE_RATIO_IF_SELECTIVE = 2;
+  private static final int MIN_SIZE_RATIO = 20;
   // Up to this many tasks may each return a full list.
-  private static final int MOST_SPLITS_AT_ONCE = 32;
+  private static final int MAX_SPLITS_AT_ONCE = 32;
   // A pruning filter holds a copy of the small side, with that side's own pruning filters, so each
   // level doubles the plan. Two levels carry keys from a dimension through its parent to the facts.
-  private static final int MOST_NESTED_FILTERS = 2;
+  private static final int MAX_NESTED_FILTERS = 2;
 
   /** The scan and the column that a join key comes from. */
   private record Target(
-      DataSourceV2ScanRelation relation,
-      FastScan scan,
-      Attribute column,
-      boolean hasSparksPruning) {}
+      DataSourceV2ScanRelation relation, FastScan scan, Attribute column, boolean prunedBySpark) {}
 
   private PruneByJoinKeys() {}
 
@@ -94,7 +91,7 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    // The plan round a subquery is optimized after it, and would turn a key subquery into a join.
+    // The plan around a subquery is optimized after it, and would turn a key subquery into a join.
     return plan instanceof Subquery
             || plan.isStreaming()
             || !conf().dynamicPartitionPruningEnabled()
@@ -117,7 +114,7 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
     JoinType type = join.joinType();
     LogicalPlan left = join.left();
     LogicalPlan right = join.right();
-    // A side is pruned only where its rows without a partner leave no trace in the result.
+    // A side is pruned only where its rows without a match do not affect the result.
     if (size(left) >= size(right)) {
       if (type instanceof Inner$ || type instanceof LeftSemi$ || type instanceof RightOuter$) {
         left = pruned(join, left, keys._2(), right, keys._3(), BuildRight$.MODULE$);
@@ -164,7 +161,7 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
       LogicalPlan small,
       Seq<Expression> smallKeys,
       BuildSide smallSide) {
-    if (nestedFilters(small) >= MOST_NESTED_FILTERS) {
+    if (nestedFilters(small) >= MAX_NESTED_FILTERS) {
       return large;
     }
     Option<BuildSide> hinted = Nodes.broadcastSide(join, true, conf());
@@ -177,9 +174,12 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
     for (int i = 0; i < largeKeys.size() && !feedsPruning(large, join); i++) {
       Target target = largeKeys.apply(i) instanceof Attribute key ? find(result, key, false) : null;
       if (target == null
-          || (broadcast ? target.hasSparksPruning : !isWorthReadingTwice(small, target))
-          || !target.scan.takesKeysOn(target.column.name(), !broadcast)) {
+          || (broadcast ? target.prunedBySpark : !isWorthReadingTwice(small, target))
+          || !target.scan.canPruneByJoinKeys(target.column.name())) {
         continue;
+      }
+      if (!broadcast) {
+        target.scan.expectKeySubquery(target.column.name());
       }
       Expression keys =
           broadcast
@@ -212,17 +212,14 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
         : plan.mapChildren(child -> insert(child, scan, keys));
   }
 
-  /**
-   * Follows a key down through operators that a row without a partner passes without effect on
-   * others.
-   */
-  private static @Nullable Target find(LogicalPlan plan, Attribute key, boolean hasSparksPruning) {
+  /** Follows a key down through operators below which rows without a match can be dropped. */
+  private static @Nullable Target find(LogicalPlan plan, Attribute key, boolean prunedBySpark) {
     if (plan instanceof DataSourceV2ScanRelation relation
         && relation.scan() instanceof FastScan scan) {
       return Plans.list(relation.output()).stream()
           .filter(key::semanticEquals)
           .findFirst()
-          .map(own -> new Target(relation, scan, own, hasSparksPruning))
+          .map(own -> new Target(relation, scan, own, prunedBySpark))
           .orElse(null);
     } else if (!plan.deterministic()) {
       return null;
@@ -234,7 +231,7 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
       // One key subquery for a column is enough, which also makes this rule idempotent.
       return parts.stream().anyMatch(part -> part instanceof DynamicPruningExpression)
           ? null
-          : find(filter.child(), key, hasSparksPruning || !parts.isEmpty());
+          : find(filter.child(), key, prunedBySpark || !parts.isEmpty());
     } else if (plan instanceof Project || plan instanceof Aggregate) {
       Expression source = key;
       for (Expression column : Plans.list(plan.expressions())) {
@@ -248,7 +245,7 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
               || Plans.list(aggregate.groupingExpressions()).stream()
                   .anyMatch(source::semanticEquals);
       return passes && source instanceof Attribute below
-          ? find(plan.children().head(), below, hasSparksPruning)
+          ? find(plan.children().head(), below, prunedBySpark)
           : null;
     } else if (plan instanceof Join join) {
       boolean onLeft = join.left().outputSet().contains(key);
@@ -259,7 +256,7 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
                   ? !(type instanceof RightOuter$ || type instanceof FullOuter$)
                   : type instanceof RightOuter$);
       LogicalPlan side = onLeft ? join.left() : join.right();
-      return kept && !feedsPruning(side, join) ? find(side, key, hasSparksPruning) : null;
+      return kept && !feedsPruning(side, join) ? find(side, key, prunedBySpark) : null;
     }
     return null;
   }
@@ -269,15 +266,15 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
    * filters.
    */
   private static boolean isWorthReadingTwice(LogicalPlan small, Target target) {
-    boolean picks = false;
+    boolean selective = false;
     LogicalPlan node = small;
     for (; node instanceof Project || node instanceof Filter; node = node.children().head()) {
       if (!Plans.list(node.expressions()).stream().allMatch(CatalystResidual::canRunInScan)) {
         return false;
       }
-      picks |=
+      selective |=
           node instanceof Filter filter
-              && Plans.conjuncts(filter.condition()).anyMatch(PruneByJoinKeys::picksValues);
+              && Plans.conjuncts(filter.condition()).anyMatch(PruneByJoinKeys::isSelective);
     }
     boolean repeatable =
         node instanceof LocalRelation
@@ -285,25 +282,26 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
                 && relation.scan() instanceof FastScan scan
                 && scan.isRepeatable());
     return repeatable
-        && size(node) * (picks ? SMALLER_IF_PICKED : SMALLER_OTHERWISE) <= size(target.relation);
+        && size(node) * (selective ? MIN_SIZE_RATIO_IF_SELECTIVE : MIN_SIZE_RATIO)
+            <= size(target.relation);
   }
 
-  private static boolean picksValues(Expression filter) {
+  private static boolean isSelective(Expression filter) {
     return filter instanceof InSet
         || ((filter instanceof EqualTo || filter instanceof In || filter instanceof StartsWith)
             && filter.children().exists(Expression::foldable));
   }
 
   private static Expression keySubquery(Attribute column, LogicalPlan small, Expression key) {
-    Literal most = new Literal(JoinKeys.MOST_FROM_A_SUBQUERY + 1, DataTypes.IntegerType);
+    Literal limit = new Literal(JoinKeys.MAX_SUBQUERY_KEYS + 1, DataTypes.IntegerType);
     LogicalPlan keys =
         new LocalLimit(
-            most,
+            limit,
             new Project(
                 Plans.seq(List.of(Plans.alias(key, "key", NamedExpression.newExprId()))), small));
     if (small.collectLeaves().head() instanceof DataSourceV2ScanRelation relation
-        && relation.scan().toBatch().planInputPartitions().length > MOST_SPLITS_AT_ONCE) {
-      keys = new GlobalLimit(most, keys);
+        && relation.scan().toBatch().planInputPartitions().length > MAX_SPLITS_AT_ONCE) {
+      keys = new GlobalLimit(limit, keys);
     }
     ListQuery list =
         new ListQuery(

@@ -64,7 +64,7 @@ record TableColumns(DataSourceV2Relation relation, Schema schema) {
     return null;
   }
 
-  /** The field, if it has keys that order as Spark orders it. */
+  /** The field, if its bounds are ordered as Spark orders its values. */
   @Nullable NestedField primitive(Expression column) {
     NestedField field = orderedType(column.dataType()) == null ? null : field(column);
     return field != null && field.type().isPrimitiveType() ? field : null;
@@ -75,7 +75,7 @@ record TableColumns(DataSourceV2Relation relation, Schema schema) {
   }
 
   static @Nullable Type orderedType(DataType type) {
-    boolean hasKeys =
+    boolean ordered =
         type instanceof BooleanType
             || type instanceof IntegerType
             || type instanceof LongType
@@ -85,7 +85,7 @@ record TableColumns(DataSourceV2Relation relation, Schema schema) {
             || type instanceof TimestampNTZType
             || type instanceof BinaryType
             || type.equals(DataTypes.StringType);
-    return hasKeys && !(type instanceof DecimalType decimal && decimal.scale() < 0)
+    return ordered && !(type instanceof DecimalType decimal && decimal.scale() < 0)
         ? SparkSchemaUtil.convert(type)
         : null;
   }

@@ -20,11 +20,11 @@ final class TimeZones {
   private TimeZones() {}
 
   /**
-   * Whether days lie where no arithmetic overflows and, if they are {@code spelt}, years have four
-   * digits.
+   * Whether days lie where no arithmetic overflows and, if they are {@code formatted}, years have
+   * four digits.
    */
-  static boolean isPlain(long firstDay, long lastDay, boolean spelt) {
-    return firstDay >= (spelt ? YEAR_1901 : YEAR_1) && lastDay <= YEAR_9999;
+  static boolean isPlain(long firstDay, long lastDay, boolean formatted) {
+    return firstDay >= (formatted ? YEAR_1901 : YEAR_1) && lastDay <= YEAR_9999;
   }
 
   /**

@@ -3,7 +3,7 @@ package io.icebergfast.extensions.property;
 import static java.util.stream.Collectors.joining;
 
 import io.icebergfast.config.Options;
-import io.icebergfast.extensions.rules.FindShortcuts;
+import io.icebergfast.extensions.rules.PushDownOperators;
 import io.icebergfast.testkit.Releases;
 import java.util.Map;
 import java.util.Set;
@@ -61,7 +61,7 @@ record Reading(Route route, Map<String, String> session, Map<String, String> opt
     session.put(
         "spark.sql.optimizer.excludedRules",
         route == Route.FORMAT_WITHOUT_EXTENSION
-            ? "io.icebergfast.extensions.rules.SwapTables," + FindShortcuts.class.getName()
+            ? "io.icebergfast.extensions.rules.SwapTables," + PushDownOperators.class.getName()
             : "");
     session.put("spark.sql.datetime.java8API.enabled", dice.oneOf("true", "false"));
     session.put("spark.sql.session.timeZone", dice.pick(Functions.ZONES));

@@ -22,13 +22,13 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells each fast scan what Spark's pushdown cannot: the filters that it does not translate, and
- * the top-N or aggregate above them.
+ * Adds to each fast scan's request what Spark's pushdown does not offer: the filters that it does
+ * not translate, and the top-N or aggregate above them.
  */
-public final class FindShortcuts extends Rule<LogicalPlan> {
+public final class PushDownOperators extends Rule<LogicalPlan> {
   private final SparkSession spark;
 
-  public FindShortcuts(SparkSession spark) {
+  public PushDownOperators(SparkSession spark) {
     this.spark = spark;
   }
 
@@ -39,24 +39,26 @@ public final class FindShortcuts extends Rule<LogicalPlan> {
   }
 
   private LogicalPlan visit(LogicalPlan plan, boolean rewritesAggregates, boolean mayCoalesce) {
-    LogicalPlan found = null;
+    LogicalPlan rewritten = null;
     if (plan instanceof Aggregate aggregate && rewritesAggregates) {
-      FilteredRelation reading = FilteredRelation.of(aggregate.child(), spark);
-      found = reading == null ? null : AggregateRewrite.of(aggregate, reading, mayCoalesce);
-      found =
-          reading == null || found != null ? found : FoldMetadataAggregates.of(aggregate, reading);
+      FilteredRelation relation = FilteredRelation.of(aggregate.child(), spark);
+      rewritten = relation == null ? null : AggregateRewrite.of(aggregate, relation, mayCoalesce);
+      rewritten =
+          relation == null || rewritten != null
+              ? rewritten
+              : FoldMetadataAggregates.of(aggregate, relation);
     } else if (plan instanceof LocalLimit limit
         && limit.limitExpr() instanceof Literal count
         && count.value() instanceof Integer rows) {
-      LogicalPlan ranked = withTopN(limit.child(), rows);
-      found = ranked == null ? null : Plans.withChild(limit, ranked);
+      LogicalPlan pushed = withTopN(limit.child(), rows);
+      rewritten = pushed == null ? null : Plans.withChild(limit, pushed);
     } else if (plan instanceof Filter) {
-      FilteredRelation reading = FilteredRelation.of(plan, spark);
-      found = reading == null ? null : reading.with(reading.request());
+      FilteredRelation relation = FilteredRelation.of(plan, spark);
+      rewritten = relation == null ? null : relation.with(relation.request());
     }
     boolean below = mayCoalesce && !sortsByComputedKey(plan);
-    return found != null
-        ? found
+    return rewritten != null
+        ? rewritten
         : plan.mapChildren(child -> visit(child, rewritesAggregates, below));
   }
 
@@ -71,25 +73,25 @@ public final class FindShortcuts extends Rule<LogicalPlan> {
 
   private @Nullable LogicalPlan withTopN(LogicalPlan plan, int rows) {
     if (plan instanceof Project project) {
-      LogicalPlan ranked = withTopN(project.child(), rows);
-      return ranked == null ? null : Plans.withChild(project, ranked);
+      LogicalPlan pushed = withTopN(project.child(), rows);
+      return pushed == null ? null : Plans.withChild(project, pushed);
     }
-    FilteredRelation reading =
+    FilteredRelation relation =
         plan instanceof Sort sort && sort.global()
             ? FilteredRelation.of(sort.child(), spark)
             : null;
-    if (reading == null || reading.flagsDeletes()) {
+    if (relation == null || relation.flagsDeletes()) {
       return null;
     }
     Stream<SortOrder> order = Plans.list(((Sort) plan).order()).stream();
     TopN topN =
-        TopN.of(order.map(by -> sortColumn(by, reading)).toList(), rows, reading.settings());
-    ScanRequest request = topN == null ? null : reading.request(topN);
-    return request == null ? null : Plans.withChild(plan, reading.with(request));
+        TopN.of(order.map(by -> sortColumn(by, relation)).toList(), rows, relation.settings());
+    ScanRequest request = topN == null ? null : relation.request(topN);
+    return request == null ? null : Plans.withChild(plan, relation.with(request));
   }
 
-  private static @Nullable SortColumn sortColumn(SortOrder order, FilteredRelation reading) {
-    NestedField column = reading.columns().primitive(reading.inlined(order.child()));
+  private static @Nullable SortColumn sortColumn(SortOrder order, FilteredRelation relation) {
+    NestedField column = relation.columns().primitive(relation.inlined(order.child()));
     return SortColumn.of(column, !order.isAscending(), order.nullOrdering() instanceof NullsFirst$);
   }
 }

@@ -9,6 +9,7 @@ import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.ResidualFilter;
 import io.icebergfast.pushdown.ScanFilter;
 import io.icebergfast.scan.PredicateTranslator;
+import io.icebergfast.scan.PredicateTranslator.Translation;
 import io.icebergfast.vector.OrderedValues;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,22 +34,22 @@ import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
 
-/** Makes what use it can of each part of the filter above a scan. */
-final class FilterHints {
+/** Translates a Catalyst filter to a condition to prune by, and residuals to run on rows. */
+final class FilterTranslator {
   private static final String RESULT = "result";
 
   private final TableColumns table;
   private final boolean byFunctions;
   private final boolean byRows;
   private final List<Condition> conditions = new ArrayList<>();
-  private final List<ResidualFilter> tests = new ArrayList<>();
+  private final List<ResidualFilter> residuals = new ArrayList<>();
   private final List<ResidualFilter> inverted = new ArrayList<>();
-  private final List<String> used = new ArrayList<>();
+  private final List<String> pushed = new ArrayList<>();
   private boolean exact = true;
   private boolean covered = true;
   private boolean partExact;
 
-  FilterHints(@Nullable Expression filter, TableColumns table, Settings settings) {
+  FilterTranslator(@Nullable Expression filter, TableColumns table, Settings settings) {
     this.table = table;
     this.byFunctions = settings.get(Options.SKIP_BY_FUNCTIONS);
     this.byRows = settings.get(Options.ROW_TESTS);
@@ -56,40 +57,41 @@ final class FilterHints {
   }
 
   ScanFilter filter() {
-    return ScanFilter.of(Condition.and(conditions), exact, tests).describedAs(used);
+    return ScanFilter.of(Condition.and(conditions), exact, residuals).describedAs(pushed);
   }
 
   /** A top-N must know of each row whether it passes. Returns null if the scan cannot tell. */
   @Nullable ScanFilter filterForTopN() {
-    List<ResidualFilter> all = Stream.concat(tests.stream(), inverted.stream()).toList();
-    return covered ? ScanFilter.of(Condition.and(conditions), exact, all).describedAs(used) : null;
+    List<ResidualFilter> all = Stream.concat(residuals.stream(), inverted.stream()).toList();
+    return covered
+        ? ScanFilter.of(Condition.and(conditions), exact, all).describedAs(pushed)
+        : null;
   }
 
   private void add(Expression filter) {
-    PredicateTranslator.Translation plain = translate(filter, table.schema(), true);
+    Translation plain = translate(filter, table.schema(), true);
     if (plain.exact()) {
       conditions.add(plain.condition());
       return;
     }
     partExact = true;
     Condition condition = byFunctions ? whereIs(true, filter) : unknown();
-    CatalystResidual test = byRows ? CatalystResidual.of(filter, table) : null;
+    CatalystResidual residual = byRows ? CatalystResidual.of(filter, table) : null;
     conditions.add(condition);
     exact &= partExact;
-    covered &= test != null;
-    if (test != null) {
+    covered &= residual != null;
+    if (residual != null) {
       // The reader turns these into tests of the column, at far less than a call for each row.
-      (partExact
-                  && !condition.leaves().isEmpty()
-                  && condition.leaves().stream().allMatch(this::isInvertible)
-              ? inverted
-              : tests)
-          .add(test);
+      boolean invertible =
+          partExact
+              && !condition.leaves().isEmpty()
+              && condition.leaves().stream().allMatch(this::isInvertible);
+      (invertible ? inverted : residuals).add(residual);
     }
     if (condition.leaves().stream()
             .anyMatch(leaf -> leaf.function() == null || leaf.function().keepsOrder())
         && plain.condition().isTrue()) {
-      used.add(Plans.text(filter));
+      pushed.add(Plans.text(filter));
     }
   }
 
@@ -113,18 +115,19 @@ final class FilterHints {
           predicate instanceof And == truth,
           Plans.list(predicate.children()).stream().map(part -> whereIs(truth, part)).toList());
     }
-    PredicateTranslator.Translation plain = translate(predicate, table.schema(), truth);
+    Translation plain = translate(predicate, table.schema(), truth);
     if (plain.exact()) {
       return plain.condition();
     }
     List<Expression> subjects =
         Plans.list(predicate.children()).stream().filter(part -> !part.foldable()).toList();
-    Condition compared = subjects.size() == 1 ? through(subjects.get(0), predicate, truth) : null;
+    Condition compared =
+        subjects.size() == 1 ? throughFunction(subjects.get(0), predicate, truth) : null;
     if (compared != null) {
       return compared;
     }
     // Any function at all is known where its column has one value, as in an identity partition.
-    Condition whole = through(predicate, predicate, truth);
+    Condition whole = throughFunction(predicate, predicate, truth);
     Condition prefix = truth && predicate instanceof Like like ? prefixOf(like) : Condition.TRUE;
     return Condition.and(List.of(prefix, whole == null ? unknown() : whole));
   }
@@ -150,7 +153,8 @@ final class FilterHints {
   }
 
   /** Translates a test of a function's result as if that were a column, or returns null. */
-  private @Nullable Condition through(Expression subject, Expression predicate, boolean truth) {
+  private @Nullable Condition throughFunction(
+      Expression subject, Expression predicate, boolean truth) {
     ColumnFunction.Applied applied =
         TableColumns.isColumn(subject) ? null : ColumnFunction.of(subject, table);
     if (applied == null) {
@@ -158,7 +162,7 @@ final class FilterHints {
     }
     Attribute result = Plans.attribute(RESULT, subject.dataType(), true);
     Schema schema = new Schema(NestedField.optional(1, RESULT, applied.function().type()));
-    PredicateTranslator.Translation test =
+    Translation test =
         translate(
             Plans.replace(predicate, part -> part.equals(subject) ? result : null), schema, truth);
     int fieldId = applied.column().fieldId();
@@ -180,10 +184,9 @@ final class FilterHints {
                     : new Condition.Leaf(fieldId, transform, leaf.values(), leaf.matchesNull()));
   }
 
-  private PredicateTranslator.Translation translate(
-      Expression predicate, Schema schema, boolean truth) {
+  private Translation translate(Expression predicate, Schema schema, boolean truth) {
     // The table's spelling of each name, which a query need not have.
-    Expression spelt =
+    Expression renamed =
         Plans.replace(
             truth ? predicate : new Not(predicate),
             part ->
@@ -194,10 +197,10 @@ final class FilterHints {
         predicate.deterministic()
                 && !SubqueryExpression.hasSubquery(predicate)
                 && !predicate.exists(part -> part instanceof OuterReference)
-            ? Plans.pushable(spelt)
+            ? Plans.pushable(renamed)
             : Option.empty();
     return pushable.isEmpty()
-        ? new PredicateTranslator.Translation(Condition.TRUE, false)
+        ? new Translation(Condition.TRUE, false)
         : PredicateTranslator.translate(pushable.get(), schema);
   }
 }
