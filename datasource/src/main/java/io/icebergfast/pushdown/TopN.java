@@ -9,6 +9,7 @@ import io.icebergfast.vector.OrderedValues;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
@@ -110,6 +111,10 @@ public record TopN(List<SortColumn> columns, boolean complete, int rows) impleme
     return columns.isEmpty() || rows < 1 || rows > MAX_ROWS || !settings.get(Options.SKIP_BY_TOP_N)
         ? null
         : new TopN(columns, columns.size() == order.size(), rows);
+  }
+
+  public Stream<Integer> fieldIds() {
+    return columns.stream().map(SortColumn::fieldId);
   }
 
   public SortColumn first() {

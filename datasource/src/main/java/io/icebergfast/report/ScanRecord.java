@@ -20,14 +20,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * What is remembered of a scan. It holds no plan, so the history keeps no file list alive.
  *
- * @param shape null if stock ran the whole scan
+ * @param pushdown null if stock ran the whole scan
  * @param fallback why stock read the table or some of its files
  * @param tasks the sum over the tasks that have finished
  */
 public record ScanRecord(
     String table,
     @Nullable Long snapshotId,
-    @Nullable Shape shape,
+    @Nullable Pushdown pushdown,
     @Nullable String fallback,
     Counters driver,
     Supplier<Counters> tasks) {
@@ -40,7 +40,7 @@ public record ScanRecord(
    * @param topN empty for none
    * @param residuals how many of the filters left to Spark the scan may run too
    */
-  public record Shape(
+  public record Pushdown(
       List<String> columns,
       List<String> pushed,
       List<String> leftToSpark,
@@ -48,7 +48,7 @@ public record ScanRecord(
       long limit,
       String topN,
       int residuals) {
-    public static Shape of(PinnedTable table, ScanRequest request) {
+    public static Pushdown of(PinnedTable table, ScanRequest request) {
       List<String> columns = request.columns().stream().map(NestedField::name).toList();
       ScanFilter filter = request.filter();
       Set<Integer> partitionColumns = table.metadata().spec().identitySourceIds();
@@ -59,7 +59,7 @@ public record ScanRecord(
               .map(leaf -> table.schema().findColumnName(leaf.fieldId()))
               .distinct()
               .toList();
-      return new Shape(
+      return new Pushdown(
           columns,
           filter.pushed(),
           filter.leftToSpark(),
@@ -86,7 +86,7 @@ public record ScanRecord(
   }
 
   public boolean isSampled() {
-    return shape == null && fallback == null;
+    return pushdown == null && fallback == null;
   }
 
   public long get(Metric metric) {
@@ -95,7 +95,7 @@ public record ScanRecord(
 
   /** The scan as a plan shows it. */
   public String describe() {
-    Shape asked = requireNonNull(shape);
+    Pushdown asked = requireNonNull(pushdown);
     return "IcebergFastScan(table=%s, snapshot=%s, columns=%s, pushed=%s, leftToSpark=%s%s)"
         .formatted(
             table,

@@ -27,14 +27,14 @@ public abstract class BaseScan implements Batch, SupportsReportStatistics {
   List<PlannedFile> filesToRead = List.of();
   @Nullable String fallback;
   private final StructType readSchema;
-  private final ScanRecord.Shape shape;
+  private final ScanRecord.Pushdown pushdown;
   private boolean reported;
 
   BaseScan(ScanSource source, ScanRequest request) {
     this.source = source;
     this.request = request;
     this.readSchema = (StructType) SparkSchemaUtil.convert(Types.StructType.of(request.columns()));
-    this.shape = ScanRecord.Shape.of(source.table(), request);
+    this.pushdown = ScanRecord.Pushdown.of(source.table(), request);
   }
 
   /** The leaf columns that are read from files. */
@@ -45,7 +45,7 @@ public abstract class BaseScan implements Batch, SupportsReportStatistics {
     return new ScanRecord(
         source.table().name(),
         source.version().snapshotId(),
-        shape,
+        pushdown,
         fallback,
         source.counters(),
         taskCounters::value);

@@ -49,7 +49,6 @@ public abstract class BaseScanBuilder
         SupportsPushDownTopN,
         SupportsPushDownAggregates {
   private final ScanSource source;
-
   private ScanRequest request;
   // Kept apart from the request until build(), which may have to drop what the rules have added.
   private ScanFilter filter = ScanFilter.NONE;

@@ -55,15 +55,10 @@ import org.jspecify.annotations.Nullable;
 /** A scan of data files. It is planned on first use, and again when a join's keys arrive. */
 public final class FastScan extends BaseScan
     implements SupportsReportPartitioning, SupportsRuntimeV2Filtering {
-
   private final Schema projection;
-
   private final boolean columnar;
-
   private final Object identity;
-
   private final JoinKeys joinKeys = new JoinKeys();
-
   private final Map<Integer, Boolean> clustered = new HashMap<>();
   private @Nullable List<PlannedFile> selection;
   private Types.@Nullable StructType groupingKey;
@@ -73,14 +68,12 @@ public final class FastScan extends BaseScan
   FastScan(ScanSource source, Schema projection, ScanRequest request) {
     super(source, request);
     this.projection = projection;
-
     this.columnar =
         source.readConf().parquetVectorizationEnabled()
             && (copiesColumnarListsRight(source.spark().version())
                 || !readSchema()
                     .existsRecursively(
                         type -> type instanceof ArrayType || type instanceof MapType));
-
     this.identity = List.of(source.identity(), request.canonical());
   }
 
@@ -101,14 +94,13 @@ public final class FastScan extends BaseScan
 
   private List<PlannedFile> select(ScanRequest narrowed) {
     List<PlannedFile> files = FileSelection.of(source.planner(), narrowed, fieldIds());
-    long foreign = source.counters().get(Metric.FILES_READ_BY_STOCK);
-    fallback = null;
-    if (foreign > 0) {
-      fallback =
-          "%,d of the files to read %s ORC or Avro".formatted(foreign, foreign == 1 ? "is" : "are");
-      if (selection == null) {
-        Fallbacks.announce(source.table().name(), source.settings(), fallback);
-      }
+    long count = source.counters().get(Metric.FILES_READ_BY_STOCK);
+    fallback =
+        count == 0
+            ? null
+            : "%,d of the files to read %s ORC or Avro".formatted(count, count == 1 ? "is" : "are");
+    if (fallback != null && selection == null) {
+      Fallbacks.announce(source.table().name(), source.settings(), fallback);
     }
     return files;
   }
@@ -235,10 +227,7 @@ public final class FastScan extends BaseScan
   private ReadSpec spec() {
     PinnedTable table = source.table();
     ScanRequest forTasks = request.forTasks();
-    Stream<Integer> sortIds =
-        Stream.ofNullable(request.topN())
-            .flatMap(topN -> topN.columns().stream())
-            .map(TopN.SortColumn::fieldId);
+    Stream<Integer> sortIds = Stream.ofNullable(request.topN()).flatMap(TopN::fieldIds);
     var filterColumns = paths(Stream.concat(forTasks.filter().fieldIds(), sortIds));
     int batchSize = source.readConf().parquetBatchSize();
     if (batchSize <= 0) {

@@ -85,7 +85,7 @@ public final class ExplainAnalyze {
     if (filter instanceof IsNotNull
         || filter instanceof DynamicPruning
         || filter instanceof BloomFilterMightContain
-        || requireNonNull(scan.record().shape()).pushed().contains(Plans.text(filter))) {
+        || requireNonNull(scan.record().pushdown()).pushed().contains(Plans.text(filter))) {
       return false;
     }
     Option<Predicate> predicate = Plans.pushable(filter);

@@ -65,47 +65,47 @@ final class ScanReportText {
   /** {@code unpushed} are the filters directly above the scan that it could not use. */
   static String of(ScanRecord scan, List<String> unpushed) {
     ScanReportText funnel = new ScanReportText(scan);
-    ScanRecord.Shape shape = scan.shape();
+    ScanRecord.Pushdown pushdown = scan.pushdown();
     funnel
         .text
-        .append(shape == null ? "Stock Iceberg scan of " : "IcebergFastScan ")
+        .append(pushdown == null ? "Stock Iceberg scan of " : "IcebergFastScan ")
         .append(scan.table())
         .append(
             scan.snapshotId() != null
                 ? ", snapshot " + scan.snapshotId()
-                : shape == null ? "" : ", no snapshot")
+                : pushdown == null ? "" : ", no snapshot")
         .append('\n');
     funnel.line("fallback", scan.fallback() == null ? "" : scan.fallback());
     funnel.line("reason", scan.isSampled() ? MarkSampledScans.REASON : "");
-    if (shape != null) {
-      funnel.request(shape, unpushed);
+    if (pushdown != null) {
+      funnel.request(pushdown, unpushed);
       funnel.levels();
       funnel.costs();
-      funnel.line("advice", funnel.advice(shape, unpushed));
+      funnel.line("advice", funnel.advice(pushdown, unpushed));
     }
     return funnel.text.toString();
   }
 
-  private void request(ScanRecord.Shape shape, List<String> unpushed) {
-    line("columns", String.join(", ", shape.columns()));
-    line("pushed", String.join(", ", shape.pushed()));
+  private void request(ScanRecord.Pushdown pushdown, List<String> unpushed) {
+    line("columns", String.join(", ", pushdown.columns()));
+    line("pushed", String.join(", ", pushdown.pushed()));
     line("not pushed", String.join(", ", unpushed));
     line(
         "row tests",
-        shape.residuals() == 0
+        pushdown.residuals() == 0
             ? ""
-            : shape.residuals()
+            : pushdown.residuals()
                 + " of these filters run in the scan too, where that saves reading");
     line(
         "top-N",
-        shape.topN()
+        pushdown.topN()
             + (scan.get(Metric.FILES_LEFT_UNOPENED) == 0
                 ? ""
                 : "; "
                     + value(Metric.FILES_LEFT_UNOPENED)
                     + " of the files read were never opened"));
     line("join keys", scan.get(Metric.JOIN_KEYS) == 0 ? "" : value(Metric.JOIN_KEYS));
-    line("limit", shape.limit() == Long.MAX_VALUE ? "" : String.valueOf(shape.limit()));
+    line("limit", pushdown.limit() == Long.MAX_VALUE ? "" : String.valueOf(pushdown.limit()));
   }
 
   private void levels() {
@@ -207,8 +207,8 @@ final class ScanReportText {
                 value(DECODE_TIME)));
   }
 
-  private String advice(ScanRecord.Shape shape, List<String> unpushed) {
-    String columns = String.join(" or ", shape.filterColumns());
+  private String advice(ScanRecord.Pushdown pushdown, List<String> unpushed) {
+    String columns = String.join(" or ", pushdown.filterColumns());
     long decoded = scan.get(ROWS_DECODED);
     boolean mostlyWasted =
         !columns.isEmpty()

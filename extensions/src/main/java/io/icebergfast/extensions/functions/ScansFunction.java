@@ -47,7 +47,7 @@ public final class ScansFunction {
 
   private static Row row(ScanHistory.Entry entry) {
     ScanRecord scan = entry.scan();
-    boolean counted = scan.shape() != null;
+    boolean counted = scan.pushdown() != null;
     List<@Nullable Object> values = new ArrayList<>();
     Collections.addAll(
         values,

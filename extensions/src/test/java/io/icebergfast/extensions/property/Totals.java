@@ -40,7 +40,7 @@ final class Totals {
     queries++;
     for (ScanRecord scan : scans) {
       SHORT_CUTS.forEach(metric -> metrics.merge(metric, scan.get(metric), Long::sum));
-      filtersLeftToSpark.merge(route, scan.shape().leftToSpark().size(), Integer::sum);
+      filtersLeftToSpark.merge(route, scan.pushdown().leftToSpark().size(), Integer::sum);
     }
   }
 
