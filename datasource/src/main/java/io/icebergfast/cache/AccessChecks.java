@@ -7,10 +7,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/**
- * Whose credentials have lately read which table's storage. Only they may be served its cached
- * metadata.
- */
+/** Records who has lately read a table's storage, and so may get its cached metadata. */
 final class AccessChecks {
   private static final Duration GOOD_FOR = Duration.ofMinutes(5);
 

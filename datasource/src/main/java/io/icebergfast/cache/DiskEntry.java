@@ -8,10 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * One file of the disk cache: the format version, the digest of the sources with the full key, the
- * value, and a checksum of the three.
- */
+/** One file of the disk cache: format version, source digest and key, value, checksum. */
 public final class DiskEntry {
   static final int VERSION = 1;
 

@@ -52,9 +52,7 @@ record DiskFolder(Path path, UnaryOperator<String> namer) {
     return path.resolve(namer.apply(key) + ".entry");
   }
 
-  /**
-   * Entries decide which files a query reads, so a folder that another user could fill is refused.
-   */
+  /** Refuses a folder that others can write to, since entries decide what a query reads. */
   void makePrivate() throws IOException {
     Files.createDirectories(path);
     if (!path.getFileSystem().supportedFileAttributeViews().contains("posix")) {

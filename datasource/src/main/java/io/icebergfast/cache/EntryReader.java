@@ -10,9 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 
-/**
- * Reads back what an {@link EntryWriter} wrote. No length is trusted beyond the bytes that remain.
- */
+/** Reads what an {@link EntryWriter} wrote, and checks every length. */
 public final class EntryReader {
   private final ByteBuffer buffer;
 

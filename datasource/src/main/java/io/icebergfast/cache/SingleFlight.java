@@ -14,9 +14,7 @@ public final class SingleFlight<K, V> {
 
   private final boolean keepsResults;
 
-  /**
-   * With {@code keepsResults}, a value or a failure stays until it is removed from {@link #loads}.
-   */
+  /** With {@code keepsResults}, a finished load stays in {@link #loads}. */
   public SingleFlight(boolean keepsResults) {
     this.keepsResults = keepsResults;
   }

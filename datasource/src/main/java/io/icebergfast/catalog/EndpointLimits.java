@@ -5,9 +5,7 @@ import io.github.resilience4j.bulkhead.BulkheadRegistry;
 import java.time.Duration;
 import java.util.function.Supplier;
 
-/**
- * Limits the calls in flight to each catalog endpoint. Sessions that set the same limit share it.
- */
+/** Limits the calls in flight to each catalog endpoint. Equal limits are shared. */
 public final class EndpointLimits {
   private final BulkheadRegistry limits = BulkheadRegistry.ofDefaults();
 

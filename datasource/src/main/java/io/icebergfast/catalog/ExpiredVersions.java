@@ -16,18 +16,12 @@ import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Replaces a cached version of a table whose snapshot has been expired, before anything of it is
- * read.
- */
+/** Reloads a cached table whose snapshot has been expired, before the scan starts. */
 public final class ExpiredVersions {
   // Each query has its own, so that all its scans move to the same version.
   private final Map<Object, SparkTable> successors = new ConcurrentHashMap<>();
 
-  /**
-   * The table as it is now, or null if that is no other snapshot of the same table with the same
-   * columns.
-   */
+  /** The reloaded table, or null unless only its snapshot has changed. */
   public @Nullable ReadVersion successor(
       CatalogPlugin owner,
       @Nullable Identifier name,

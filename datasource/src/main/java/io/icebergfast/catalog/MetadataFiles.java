@@ -23,10 +23,7 @@ import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.RangeReadable;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Serves one load of a table its metadata file: not at all if it is known, else from disk, else
- * from storage.
- */
+/** The FileIO of one table load. It skips a known metadata file, or reads it from disk. */
 @SuppressWarnings("serial") // It never outlives the load.
 final class MetadataFiles implements FileIO {
   // Hadoop tables number their files, and the numbers recur when a table is made again.
@@ -125,10 +122,7 @@ final class MetadataFiles implements FileIO {
         cause);
   }
 
-  /**
-   * Stores the file now that it has parsed, and returns its name if that will never stand for
-   * another.
-   */
+  /** Caches the parsed file, and returns its path if that identifies this version. */
   @Nullable String accept(TableMetadata metadata) {
     String path = metadata.metadataFileLocation();
     if (path == null || !UNIQUE.matcher(path).matches()) {

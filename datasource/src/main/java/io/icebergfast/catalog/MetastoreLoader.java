@@ -11,10 +11,7 @@ import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Loads from a catalog that returns only a pointer to the metadata file: Hive, Glue, JDBC, Hadoop
- * and their kin.
- */
+/** Loads from a catalog that stores a metadata location: Hive, Glue, JDBC or Hadoop. */
 public record MetastoreLoader(Catalog catalog, CatalogContext context) implements TableLoader {
   @Override
   public @Nullable Loaded load(

@@ -89,10 +89,7 @@ public final class Prefetcher {
                 unused -> resources.pools().bounded("prefetch", size, Duration.ofMillis(100))));
   }
 
-  /**
-   * Starts to load a table, once for each query, and {@code then} more of it. The result says
-   * whether all went well.
-   */
+  /** Loads a table once for each query, and runs {@code then}. False means a failure. */
   public CompletableFuture<Boolean> table(
       TableCatalog catalog,
       Identifier name,
@@ -165,10 +162,7 @@ public final class Prefetcher {
     unclaimed.putIfAbsent(table.table(), counters);
   }
 
-  /**
-   * The counters for a new scan. A table's first scan answers for the requests that were made ahead
-   * of it.
-   */
+  /** The counters for a new scan. A table's first scan includes its prefetch. */
   public Counters countersFor(SparkTable table) {
     Counters counters =
         Objects.requireNonNullElseGet(unclaimed.remove(table.table()), Counters::new);

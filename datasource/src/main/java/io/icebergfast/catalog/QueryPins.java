@@ -73,9 +73,7 @@ final class QueryPins {
         : load.get();
   }
 
-  /**
-   * Unpins a table that has changed, with its metadata tables and branches, however it is spelt.
-   */
+  /** Unpins a changed table, with its metadata tables and branches, in any letter case. */
   void release(TableIdentifier name) {
     String prefix = prefixOf(name);
     for (Pins pins : byQuery.asMap().values()) {

@@ -147,10 +147,7 @@ public final class TableCache extends CachingCatalog {
         : null;
   }
 
-  /**
-   * Asks the catalog, and with {@code keeps} caches the answer unless a table has changed
-   * meanwhile.
-   */
+  /** Loads a table, and with {@code keeps} caches it unless a change came in between. */
   private Table load(Key name, MetadataCache.View cache, boolean keeps) {
     long changesBefore = changes.get();
     long start = System.nanoTime();

@@ -11,10 +11,7 @@ import org.jspecify.annotations.Nullable;
 public interface TableLoader {
   Catalog catalog();
 
-  /**
-   * A table, and what names this version of it to its catalog: an ETag, a metadata file, or
-   * nothing.
-   */
+  /** A table, with its ETag or metadata location if it has one. */
   record Loaded(Table table, @Nullable String version) {}
 
   /**

@@ -10,9 +10,7 @@ import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The heap that Iceberg's table metadata retains, from its counts and the lengths of its strings.
- */
+/** Estimates the heap that Iceberg's table metadata retains. */
 final class TableWeights {
   // Object sizes on a 64-bit JVM with compressed pointers, checked against JOL in a test.
   private static final int TABLE = 500;

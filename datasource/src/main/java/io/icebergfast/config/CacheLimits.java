@@ -6,10 +6,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/**
- * The nested memory limits of one catalog's reads. The session's bound the JVM, and the catalog's
- * lie within them.
- */
+/** The memory limits of one catalog's reads, which lie within those of the JVM. */
 public final class CacheLimits {
   private record Limit(String name, long bytes) {}
 

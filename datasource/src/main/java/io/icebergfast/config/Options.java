@@ -21,143 +21,118 @@ public final class Options {
   }
 
   public static final Setting<Boolean> ENABLED =
-      declare(Setting.flag("enabled", "Whether reads take the fast path at all."));
+      flag("enabled", "Whether reads take the fast path at all.");
   public static final Setting<Fallback> FALLBACK =
       declare(
-          new Setting<>(
-              "fallback",
-              "allow",
-              Options::parseFallback,
-              "`allow` hands what the fast path does not cover to stock Iceberg; `error` raises."));
+          "fallback",
+          "allow",
+          Options::parseFallback,
+          "`allow` hands what the fast path does not cover to stock Iceberg; `error` raises.");
 
   public static final Setting<Long> CACHE_MAX_WEIGHT =
-      declare(Setting.limit("cache.max-weight", "10%", "Memory for all cached metadata in a JVM."));
+      limit("cache.max-weight", "10%", "Memory for all cached metadata in a JVM.");
   private static final Map<CacheKind, Setting<Long>> KIND_MAX_WEIGHTS = declareKinds();
   public static final Setting<Boolean> DISK_CACHE =
-      declare(Setting.flag("cache.disk.enabled", "Whether the driver keeps metadata on disk."));
+      flag("cache.disk.enabled", "Whether the driver keeps metadata on disk.");
   public static final Setting<String> DISK_CACHE_DIR =
       declare(
-          new Setting<>(
-              "cache.disk.dir",
-              "",
-              Function.identity(),
-              "Where the disk cache makes its folder; if empty, `$XDG_CACHE_HOME` or else `~/.cache`."));
+          "cache.disk.dir",
+          "",
+          Function.identity(),
+          "Where the disk cache makes its folder; if empty, `$XDG_CACHE_HOME` or else `~/.cache`.");
   public static final Setting<Long> DISK_CACHE_MAX_SIZE =
-      declare(Setting.limit("cache.disk.max-size", "512m", "Size of the disk cache."));
+      limit("cache.disk.max-size", "512m", "Size of the disk cache.");
 
   public static final Setting<Boolean> PREFETCH =
-      declare(
-          Setting.flag(
-              "catalog.prefetch",
-              "Load a statement's tables, and then their manifests, all at once."));
+      flag("catalog.prefetch", "Load a statement's tables, and then their manifests, all at once.");
   public static final Setting<Integer> CATALOG_CONCURRENCY =
-      declare(Setting.count("catalog.concurrency", 8, 1, "Catalog requests in flight."));
+      count("catalog.concurrency", 8, 1, "Catalog requests in flight.");
   public static final Setting<Integer> CATALOG_MAX_RETRIES =
-      declare(Setting.count("catalog.max-retries", 10, 0, "Retries of a catalog read."));
+      count("catalog.max-retries", 10, 0, "Retries of a catalog read.");
 
   public static final Setting<Integer> IO_CONCURRENCY =
-      declare(
-          Setting.count(
-              "io.concurrency",
-              32,
-              1,
-              "Storage requests in flight for each task, and for each scan being planned."));
+      count(
+          "io.concurrency",
+          32,
+          1,
+          "Storage requests in flight for each task, and for each scan being planned.");
   public static final Setting<Integer> IO_MAX_RETRIES =
-      declare(
-          Setting.count(
-              "io.max-retries", 10, 0, "Retries of a storage request that gets no further."));
+      count("io.max-retries", 10, 0, "Retries of a storage request that gets no further.");
   public static final Setting<Duration> REQUEST_TIMEOUT =
       declare(
-          Setting.time(
-              "io.request-timeout",
-              "30s",
-              "How long a storage request may bring no byte before it is sent again."));
+          "io.request-timeout",
+          "30s",
+          Setting::parseTime,
+          "How long a storage request may bring no byte before it is sent again.");
   public static final Setting<Boolean> HEDGE =
-      declare(Setting.flag("io.hedge", "Send a second request for one that straggles."));
+      flag("io.hedge", "Send a second request for one that straggles.");
   public static final Setting<Long> READ_AHEAD =
-      declare(
-          Setting.limit(
-              "io.read-ahead",
-              "128m",
-              "Bytes that a task fetches ahead. All tasks of a JVM share at most 10% of its heap."));
+      limit(
+          "io.read-ahead",
+          "128m",
+          "Bytes that a task fetches ahead. All tasks of a JVM share at most 10% of its heap.");
   // A round trip costs about as much as 1.5 MiB of transfer, so a smaller gap is cheaper to read.
   public static final Setting<Long> MERGE_GAP =
-      declare(
-          Setting.bytes(
-              "io.merge-gap",
-              "1m",
-              "Largest gap that is read to join two ranges; `off` joins none."));
+      bytes("io.merge-gap", "1m", "Largest gap that is read to join two ranges; `off` joins none.");
   public static final Setting<Long> MAX_REQUEST =
-      declare(
-          Setting.limit("io.max-request", "8m", "Largest range in one request (at least 64 KiB)."));
+      limit("io.max-request", "8m", "Largest range in one request (at least 64 KiB).");
   public static final Setting<Long> WHOLE_FILE =
-      declare(
-          Setting.bytes(
-              "io.whole-file",
-              "3m",
-              "A file up to this size whose footer is not cached is fetched in one request."));
+      bytes(
+          "io.whole-file",
+          "3m",
+          "A file up to this size whose footer is not cached is fetched in one request.");
   public static final Setting<Boolean> LATE_FETCH =
-      declare(
-          Setting.flag(
-              "io.late-fetch",
-              "Fetch a selective filter's columns first, and of the others only pages with surviving rows."));
+      flag(
+          "io.late-fetch",
+          "Fetch a selective filter's columns first, and of the others only pages with surviving rows.");
 
   static final Setting<Long> MAX_FOOTER =
-      declare(
-          Setting.limit(
-              "limit.footer-size", "256m", "Largest Parquet footer, page index or bloom filter."));
+      limit("limit.footer-size", "256m", "Largest Parquet footer, page index or bloom filter.");
   static final Setting<Long> MAX_PAGE =
-      declare(
-          Setting.limit(
-              "limit.page-size", "1g", "Largest Parquet page or manifest block, once decoded."));
+      limit("limit.page-size", "1g", "Largest Parquet page or manifest block, once decoded.");
   static final Setting<Integer> MAX_NESTING =
-      declare(Setting.count("limit.nesting-depth", 500, 1, "Most levels in a Parquet schema."));
+      count("limit.nesting-depth", 500, 1, "Most levels in a Parquet schema.");
   static final Setting<Integer> MAX_EXPRESSION =
-      declare(
-          Setting.count(
-              "limit.expression-depth",
-              200,
-              1,
-              "Most levels in a filter. A chain of ANDs, or of ORs, is one level."));
+      count(
+          "limit.expression-depth",
+          200,
+          1,
+          "Most levels in a filter. A chain of ANDs, or of ORs, is one level.");
 
   public static final Setting<Boolean> SKIP_PARTITIONS =
-      declare(Setting.flag("skip.partitions", "Skip manifests and files by partition."));
+      flag("skip.partitions", "Skip manifests and files by partition.");
   public static final Setting<Boolean> SKIP_FILES =
-      declare(Setting.flag("skip.files", "Skip files by their column bounds."));
+      flag("skip.files", "Skip files by their column bounds.");
   public static final Setting<Boolean> SKIP_ROW_GROUPS =
-      declare(Setting.flag("skip.row-groups", "Skip row groups by their column bounds."));
+      flag("skip.row-groups", "Skip row groups by their column bounds.");
   public static final Setting<Boolean> SKIP_BY_BLOOM =
-      declare(Setting.flag("skip.bloom", "Skip row groups by their bloom filters."));
+      flag("skip.bloom", "Skip row groups by their bloom filters.");
   public static final Setting<Boolean> SKIP_BY_DICTIONARY =
-      declare(Setting.flag("skip.dictionary", "Skip row groups by their dictionaries."));
+      flag("skip.dictionary", "Skip row groups by their dictionaries.");
   public static final Setting<Boolean> SKIP_PAGES =
-      declare(Setting.flag("skip.pages", "Skip pages by the column index."));
+      flag("skip.pages", "Skip pages by the column index.");
   public static final Setting<Boolean> SKIP_BY_LIMIT =
-      declare(Setting.flag("skip.limit", "Stop planning and reading once a LIMIT has its rows."));
+      flag("skip.limit", "Stop planning and reading once a LIMIT has its rows.");
   public static final Setting<Boolean> SKIP_BY_TOP_N =
-      declare(
-          Setting.flag(
-              "skip.top-n",
-              "Under ORDER BY with a LIMIT, skip what cannot beat the rows found so far."));
+      flag(
+          "skip.top-n",
+          "Under ORDER BY with a LIMIT, skip what cannot beat the rows found so far.");
   public static final Setting<Boolean> SKIP_BY_FUNCTIONS =
-      declare(Setting.flag("skip.functions", "Skip by filters on a function of a column."));
+      flag("skip.functions", "Skip by filters on a function of a column.");
   public static final Setting<Boolean> SKIP_BY_JOIN_KEYS =
-      declare(
-          Setting.flag(
-              "skip.join-keys",
-              "Skip by the keys of a join's small side, beyond the partitions that Spark prunes."));
+      flag(
+          "skip.join-keys",
+          "Skip by the keys of a join's small side, beyond the partitions that Spark prunes.");
   public static final Setting<Boolean> ROW_TESTS =
-      declare(
-          Setting.flag(
-              "io.row-tests",
-              "Run filters that cannot prune on dictionaries, and before the other columns are fetched."));
+      flag(
+          "io.row-tests",
+          "Run filters that cannot prune on dictionaries, and before the other columns are fetched.");
   public static final Setting<Boolean> METADATA_AGGREGATES =
-      declare(
-          Setting.flag(
-              "plan.aggregates",
-              "Answer COUNT, MIN and MAX from the statistics of files and row groups."));
+      flag(
+          "plan.aggregates",
+          "Answer COUNT, MIN and MAX from the statistics of files and row groups.");
   public static final Setting<Boolean> PACK_FILES =
-      declare(Setting.flag("plan.pack-files", "Give several small files to one task."));
+      flag("plan.pack-files", "Give several small files to one task.");
 
   private Options() {}
 
@@ -169,17 +144,34 @@ public final class Options {
     return Collections.unmodifiableMap(BY_KEY);
   }
 
-  private static <T> Setting<T> declare(Setting<T> setting) {
-    BY_KEY.put(setting.key(), setting);
+  private static <T> Setting<T> declare(
+      String key, String unset, Function<String, T> parser, String help) {
+    Setting<T> setting = new Setting<>(key, unset, parser, help);
+    BY_KEY.put(key, setting);
     return setting;
+  }
+
+  private static Setting<Boolean> flag(String key, String help) {
+    return declare(key, "true", Setting::parseFlag, help);
+  }
+
+  private static Setting<Integer> count(String key, int unset, int least, String help) {
+    return declare(key, String.valueOf(unset), text -> Setting.parseCount(text, least), help);
+  }
+
+  private static Setting<Long> bytes(String key, String unset, String help) {
+    return declare(key, unset, Sizes::parseBytes, help);
+  }
+
+  private static Setting<Long> limit(String key, String unset, String help) {
+    return declare(key, unset, Sizes::parseLimit, help);
   }
 
   private static Map<CacheKind, Setting<Long>> declareKinds() {
     Map<CacheKind, Setting<Long>> limits = new EnumMap<>(CacheKind.class);
     for (CacheKind kind : CacheKind.values()) {
       String help = "Memory for cached " + kind.label().replace('-', ' ') + ".";
-      limits.put(
-          kind, declare(Setting.limit("cache." + kind.label() + ".max-weight", "unlimited", help)));
+      limits.put(kind, limit("cache." + kind.label() + ".max-weight", "unlimited", help));
     }
     return limits;
   }

@@ -11,26 +11,6 @@ public record Setting<T>(String key, String defaultText, Function<String, T> par
   private static final Pattern TIME =
       Pattern.compile("(?i)(\\d{1,7}(?:\\.\\d+)?)\\s*(?:(ms)|(s|secs?|seconds?)|m|mins?|minutes?)");
 
-  static Setting<Boolean> flag(String key, String help) {
-    return new Setting<>(key, "true", Setting::parseFlag, help);
-  }
-
-  static Setting<Integer> count(String key, int defaultValue, int least, String help) {
-    return new Setting<>(key, String.valueOf(defaultValue), text -> parseCount(text, least), help);
-  }
-
-  static Setting<Long> bytes(String key, String defaultText, String help) {
-    return new Setting<>(key, defaultText, Sizes::parseBytes, help);
-  }
-
-  static Setting<Long> limit(String key, String defaultText, String help) {
-    return new Setting<>(key, defaultText, Sizes::parseLimit, help);
-  }
-
-  static Setting<Duration> time(String key, String defaultText, String help) {
-    return new Setting<>(key, defaultText, Setting::parseTime, help);
-  }
-
   /** Parses a value; {@code writtenAs} is the name under which the user gave it. */
   T parse(String writtenAs, String text) {
     try {
@@ -46,7 +26,7 @@ public record Setting<T>(String key, String defaultText, Function<String, T> par
     return text.matches("'.*'|\".*\"") ? text.substring(1, text.length() - 1).strip() : text;
   }
 
-  private static boolean parseFlag(String text) {
+  static boolean parseFlag(String text) {
     return switch (text.toLowerCase(Locale.ROOT)) {
       case "true", "on", "yes" -> true;
       case "false", "off", "no" -> false;
@@ -54,7 +34,7 @@ public record Setting<T>(String key, String defaultText, Function<String, T> par
     };
   }
 
-  private static Duration parseTime(String text) {
+  static Duration parseTime(String text) {
     Matcher time = TIME.matcher(text);
     if (text.equalsIgnoreCase("off")) {
       return Duration.ZERO;
@@ -65,7 +45,7 @@ public record Setting<T>(String key, String defaultText, Function<String, T> par
     return Duration.ofMillis((long) Math.ceil(Double.parseDouble(time.group(1)) * unit));
   }
 
-  private static int parseCount(String text, int least) {
+  static int parseCount(String text, int least) {
     if (!text.matches("\\d{1,9}") || Integer.parseInt(text) < least) {
       throw new IllegalArgumentException("write a whole number of at least " + least);
     }

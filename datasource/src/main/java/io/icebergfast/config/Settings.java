@@ -12,10 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
-/**
- * The settings of one read. Values travel as text, so that a share of the heap means each
- * executor's own heap.
- */
+/** The settings of one read, as text, so that a percentage means each JVM's own heap. */
 public record Settings(
     Map<String, String> session, Map<String, String> catalog, Map<String, String> read)
     implements Serializable {
@@ -33,9 +30,7 @@ public record Settings(
   private static final Pattern SIMILAR_PREFIX =
       Pattern.compile("(?i)(?:spark\\.)?(?:sql\\.)?(ice[\\w-]*(?:\\.fast)?)\\.(.+)");
 
-  /**
-   * The settings of a read, from all three scopes. A bad one fails it, unless it is switched off.
-   */
+  /** Merges the three scopes. A bad setting throws, unless {@code enabled} is false. */
   public static Settings resolve(
       Map<String, String> sparkConf, String catalogName, Map<String, String> readOptions) {
     List<String> problems = new ArrayList<>();
@@ -46,9 +41,7 @@ public record Settings(
     return settings;
   }
 
-  /**
-   * The settings without the bad ones, for work that must go on whatever is set, such as a write.
-   */
+  /** Ignores bad settings, for work that they must not fail, such as a write. */
   public static Settings resolveLeniently(
       Map<String, String> sparkConf, String catalogName, Map<String, String> readOptions) {
     List<String> problems = new ArrayList<>();

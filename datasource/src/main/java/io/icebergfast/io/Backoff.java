@@ -2,9 +2,7 @@ package io.icebergfast.io;
 
 import java.util.concurrent.ThreadLocalRandom;
 
-/**
- * Waits between retries: a random time under a ceiling that doubles from the first to the longest.
- */
+/** Exponential back-off with full jitter. */
 public record Backoff(long firstMillis, long longestMillis) {
   /** The wait after this many failures, counted from one. */
   public long millis(int failures) {

@@ -1,9 +1,6 @@
 package io.icebergfast.io;
 
-/**
- * Reads the variable-length integers that Parquet and Avro share, and never past the end of a
- * slice.
- */
+/** Reads Parquet's and Avro's variable-length integers, within the bounds of a slice. */
 public final class ByteReader {
   private final byte[] array;
   private final int end;

@@ -2,10 +2,7 @@ package io.icebergfast.io;
 
 import org.jspecify.annotations.Nullable;
 
-/**
- * A decoder has found that its bytes break their format. The reader that knows the file makes an
- * {@link UnreadableFileException} of this.
- */
+/** Bytes break their format. The reader adds the file's name, as an error for users. */
 public final class CorruptFileException extends RuntimeException {
   private static final long serialVersionUID = 1;
 

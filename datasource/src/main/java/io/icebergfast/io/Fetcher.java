@@ -94,9 +94,7 @@ public final class Fetcher implements AutoCloseable {
     return counters;
   }
 
-  /**
-   * Valid until this is closed. Its requests may not be retried: read through {@link FetchedFile}.
-   */
+  /** Valid until this is closed. It does not retry: read through {@link FetchedFile}. */
   public FileIO io() {
     return storage.io();
   }

@@ -7,10 +7,7 @@ import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.apache.hadoop.security.UserGroupInformation;
 
-/**
- * The user who asked for some work. A pool's thread keeps the user of whoever made it, so work that
- * moves to another thread must bring its own.
- */
+/** The user who asked for some work. A pool's thread would run it as its own creator. */
 public final class HadoopUser {
   private final UserGroupInformation user;
   // A user's FileIO or catalog may come from --jars.

@@ -10,9 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 
-/**
- * Turns the ranges that several columns need into requests, in the order in which they are read.
- */
+/** Splits and merges the byte ranges of several columns into requests, in read order. */
 public final class RequestPlanner {
   // Below this, the bytes cost less than the client's work to make another request.
   private static final long CHEAP_BYTES = 64 << 10;

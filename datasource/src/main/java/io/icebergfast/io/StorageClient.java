@@ -10,10 +10,7 @@ import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Our copy of a {@code FileIO}. It is shared between queries, and closed once it is evicted and
- * unused.
- */
+/** Our reference-counted copy of a {@code FileIO}, shared between queries. */
 final class StorageClient {
 
   private static final Pattern S3_PATH = Pattern.compile("s3[an]?:");

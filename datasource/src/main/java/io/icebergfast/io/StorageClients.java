@@ -41,9 +41,7 @@ public final class StorageClients {
     this.pools = pools;
   }
 
-  /**
-   * Describes a table's storage for the current user; {@code owner} tells catalog instances apart.
-   */
+  /** Serializes a FileIO for the current user and the catalog instance {@code owner}. */
   public SerializedFileIO serialize(FileIO io, String owner) {
     boolean changes =
         io instanceof SupportsStorageCredentials vended && !vended.credentials().isEmpty();

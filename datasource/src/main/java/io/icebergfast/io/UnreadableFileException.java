@@ -79,10 +79,7 @@ public final class UnreadableFileException extends RuntimeException {
         failure);
   }
 
-  /**
-   * Whether a file was missing or refused, as when a table's version or its credentials have
-   * expired.
-   */
+  /** Whether a file was missing or refused, as after a snapshot or credentials expired. */
   public static boolean suggestsStaleTable(@Nullable Throwable failure) {
     UnreadableFileException file =
         ExceptionUtils.throwableOfType(failure, UnreadableFileException.class);

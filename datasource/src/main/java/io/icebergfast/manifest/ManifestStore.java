@@ -15,10 +15,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.Snapshot;
 
-/**
- * A table's manifest lists and manifests: from the cache, or else fetched and then decoded off the
- * network pool.
- */
+/** Loads a table's manifest lists and manifests, through the cache. */
 public final class ManifestStore {
   private record Key(Object file, Object typesVersion) {}
 

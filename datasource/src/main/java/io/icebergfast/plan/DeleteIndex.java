@@ -23,9 +23,7 @@ import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds the deletes that apply to a data file, by path, partition, sequence number and key bounds.
- */
+/** Finds a data file's deletes, by path, partition, sequence number and key bounds. */
 final class DeleteIndex {
   private static final int PATH_ID = MetadataColumns.DELETE_FILE_PATH.fieldId();
   private static final Object WHOLE_TABLE = List.of();

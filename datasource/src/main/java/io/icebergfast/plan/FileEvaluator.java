@@ -16,9 +16,7 @@ import io.icebergfast.table.PinnedTable;
 import io.icebergfast.vector.FlatVector;
 import java.util.IdentityHashMap;
 
-/**
- * Gives manifests and files their {@link Verdict} under one condition, and counts what that skips.
- */
+/** Evaluates a condition on manifests and files, and counts what that skips. */
 final class FileEvaluator {
   private final PinnedTable table;
   private final Condition condition;

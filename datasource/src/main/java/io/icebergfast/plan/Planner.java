@@ -28,10 +28,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Walks a snapshot's manifests, a window of them in flight, and evaluates each file by partition
- * and bounds.
- */
+/** Reads a snapshot's manifests, several at once, and prunes by partition and bounds. */
 public final class Planner {
   private static final int SAMPLED_MANIFESTS = 16;
   // What one planning counts, which Metric lists first.

@@ -57,10 +57,7 @@ public final class ScanHistory {
     return running == null ? planner : running.sparkSession();
   }
 
-  /**
-   * Runs an action, and adds to a list the scans that it starts. Spark hands local properties on to
-   * the threads that it uses.
-   */
+  /** Runs an action, and collects the scans that it starts, on any of Spark's threads. */
   public <T> T watch(SparkSession spark, List<ScanRecord> into, Supplier<T> action) {
     String token = UUID.randomUUID().toString();
     watchers.put(token, into);

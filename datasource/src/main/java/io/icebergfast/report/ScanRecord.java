@@ -77,10 +77,7 @@ public record ScanRecord(
     }
   }
 
-  /**
-   * A scan that is left to stock Iceberg because other splits would change a sample. That is no
-   * fallback.
-   */
+  /** A scan left to stock Iceberg to keep a sample's rows. That is no fallback. */
   static ScanRecord sampled(String table) {
     return new ScanRecord(table, null, null, null, new Counters(), Counters::new);
   }

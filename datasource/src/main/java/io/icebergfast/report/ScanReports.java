@@ -26,9 +26,7 @@ import org.apache.iceberg.types.TypeUtil;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Tells the table's metrics reporter, and so a REST catalog, of a scan, as stock's planner would.
- */
+/** Sends Iceberg's scan report, as its own planner would. */
 public final class ScanReports {
   private static final Logger LOG = LoggerFactory.getLogger(ScanReports.class);
 

@@ -38,9 +38,7 @@ public final class AggregateScan extends BaseScan {
     source.counters().add(Metric.FILES_ANSWERED_FROM_METADATA, files);
   }
 
-  /**
-   * Returns null unless manifests answer for enough files, or under {@code allOrNothing} for all.
-   */
+  /** Null unless manifests answer for enough files, or under {@code allOrNothing} all. */
   public static @Nullable AggregateScan of(
       ScanSource source, ScanRequest request, List<String> names, boolean allOrNothing) {
     AggregateSpec spec = requireNonNull(request.aggregate());

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.spark.sql.catalyst.rules.RuleExecutor;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.aggregate.AggregateFunc;
 import org.apache.spark.sql.connector.expressions.aggregate.Aggregation;
@@ -43,9 +42,9 @@ final class AggregateTranslator {
       }
       aggregates.add(aggregate);
     }
-    // Spark groups a correlated subquery by its join keys, and later looks for that aggregate to
-    // learn what a missing group yields, such as 0 for a COUNT. Pushdown would have removed it.
-    boolean pushable = groups.isEmpty() ? !aggregates.isEmpty() : isOutermostQuery();
+    // Spark later looks for a correlated subquery's aggregate, to learn what it yields over no
+    // rows, such as 0 for a COUNT. Pushdown would have removed it.
+    boolean pushable = groups.size() + aggregates.size() > 0 && isOutermostQuery();
     return pushable ? new AggregateSpec(groups, aggregates) : null;
   }
 
@@ -72,7 +71,7 @@ final class AggregateTranslator {
   }
 
   private static boolean runsRules(StackWalker.StackFrame frame) {
-    return frame.getClassName().equals(RuleExecutor.class.getName())
+    return frame.getClassName().equals("org.apache.spark.sql.catalyst.rules.RuleExecutor")
         && frame.getMethodName().equals("execute");
   }
 }

@@ -9,10 +9,7 @@ import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
 import org.apache.spark.sql.types.BinaryType;
 
-/**
- * The builder under our extension. Predicates keep their literals exact, and carry Iceberg's
- * functions.
- */
+/** The extension's builder. V2 predicates keep exact literals and Iceberg's functions. */
 public final class PredicateScanBuilder extends BaseScanBuilder
     implements SupportsPushDownV2Filters {
   public PredicateScanBuilder(ScanSource source, ScanRequest request) {

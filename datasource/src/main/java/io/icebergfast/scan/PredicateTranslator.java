@@ -28,10 +28,7 @@ import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Translates one of Spark's predicates. What it cannot translate it takes to be true, which only
- * reads more.
- */
+/** Translates Spark's predicates. What it cannot translate becomes TRUE. */
 public final class PredicateTranslator {
   private static final Pattern TRANSFORM =
       Pattern.compile("iceberg\\.(year|month|day|hour|bucket|truncate)s?\\(.*");
@@ -58,10 +55,7 @@ public final class PredicateTranslator {
     return new Translation(translator.whereIs(true, predicate), translator.exact);
   }
 
-  /**
-   * The column that Spark means, if it is a primitive outside any list or map. Spark passes the
-   * schema's own spelling.
-   */
+  /** The referenced column, if it is a primitive outside any list or map. */
   static @Nullable NestedField column(Schema schema, Expression reference) {
     if (!(reference instanceof NamedReference name)) {
       return null;
@@ -133,9 +127,7 @@ public final class PredicateTranslator {
     operands.forEach(operand -> checkDepth(operand, depth + 1, limits));
   }
 
-  /**
-   * Flattens a chain of one connective without recursion, since generated queries make long ones.
-   */
+  /** Flattens a chain of ANDs or ORs without recursion, since it may be long. */
   private static List<Expression> operandsOf(Predicate junction) {
     List<Expression> operands = new ArrayList<>();
     Deque<Expression> pending = new ArrayDeque<>(List.of(junction));

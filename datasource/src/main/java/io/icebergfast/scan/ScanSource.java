@@ -15,10 +15,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a scan reads from, before anything is pushed down. The environment is that of whichever JVM
- * asks.
- */
+/** What a scan reads from. The environment is that of whichever JVM asks for it. */
 public record ScanSource(
     SerializableSupplier<ScanEnvironment> environment,
     SparkSession spark,

@@ -22,10 +22,7 @@ import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerApplicationEnd;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 
-/**
- * Owns what belongs to the JVM: pools, caches, clients and limits. The entry points hand its parts
- * down.
- */
+/** Owns the JVM's pools, caches, clients and limits. Entry points hand them down. */
 @Internal
 public final class FastRuntime {
   private static final FastRuntime INSTANCE = new FastRuntime();
@@ -82,10 +79,7 @@ public final class FastRuntime {
     return PinnedTable.of(version, catalog.name(), catalogIds.get(catalog), settings, resources);
   }
 
-  /**
-   * In a JVM that outlives Spark, clients would keep their connections and go on renewing
-   * credentials.
-   */
+  /** Or a JVM that outlives Spark would keep connections and renew credentials. */
   synchronized void closeClientsWith(SparkContext spark) {
     if (watched.add(spark)) {
       spark.addSparkListener(

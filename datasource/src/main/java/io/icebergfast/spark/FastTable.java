@@ -76,10 +76,7 @@ public record FastTable(
         : StockTables.versionToRead(SparkSession.active(), stock, options);
   }
 
-  /**
-   * Whether an aggregate may be split. Nothing must then be able to send the scan of the rest to
-   * stock.
-   */
+  /** Whether manifests may answer part of an aggregate. The rest cannot then fall back. */
   public boolean allowsAggregates(CaseInsensitiveStringMap options) {
     SparkSession spark = SparkSession.active();
     return chosen != null

@@ -6,10 +6,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What one of our jars works with. Versions are compared by their line, such as 3.5, so a vendor's
- * suffix does no harm.
- */
+/** The versions that this jar supports. Only major and minor numbers are compared. */
 public record Versions(
     String release, String spark, String scala, String oldestIceberg, String newestIceberg) {
   static final Versions BUILT =

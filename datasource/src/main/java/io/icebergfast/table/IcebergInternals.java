@@ -70,7 +70,11 @@ public final class IcebergInternals {
 
   private static DynMethods.UnboundMethod method(
       Class<?> owner, String name, Class<?>... parameters) {
-    return DynMethods.builder(name).hiddenImpl(owner, parameters).orNoop().build();
+    return DynMethods.builder(name)
+        .impl(owner, parameters)
+        .hiddenImpl(owner, parameters)
+        .orNoop()
+        .build();
   }
 
   private static @Nullable Object read(@Nullable Field field, Object owner) {
@@ -104,10 +108,7 @@ public final class IcebergInternals {
     return !PLANS_HERE.isNoop() && !PLANS_HERE.<Boolean>invoke(table);
   }
 
-  /**
-   * Replaces the cache that stock's final {@code initialize} has made, and returns whether it
-   * could.
-   */
+  /** Replaces the {@code CachingCatalog} that the final {@code initialize} has made. */
   public static boolean replaceCatalog(SparkCatalog owner, Catalog catalog) {
     return write(CATALOG, owner, catalog);
   }

@@ -14,10 +14,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One version of a table, as one read sees it. Whatever the catalog's cached table does later, this
- * does not move.
- */
+/** One version of a table, which stays the same for the whole read. */
 public record PinnedTable(
     BaseTable table,
     TableMetadata metadata,
@@ -27,9 +24,7 @@ public record PinnedTable(
     CacheScope scope,
     ReadResources resources,
     Runnable onStale) {
-  /**
-   * Pins a version without an obstacle; {@code instance} tells catalog objects of one name apart.
-   */
+  /** Pins a readable version. {@code instance} tells catalogs of one name apart. */
   public static PinnedTable of(
       ReadVersion version,
       String catalog,

@@ -9,10 +9,7 @@ import org.apache.iceberg.encryption.EncryptionManager;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
 
-/**
- * Stock's operations, unchanged, telling the cache when its copy of the table may grow or has gone
- * stale.
- */
+/** Iceberg's operations, which tell the cache when the table may grow or is stale. */
 public record WatchedOperations(
     BaseTable unwatched,
     Runnable onGrowth,
@@ -22,9 +19,7 @@ public record WatchedOperations(
     AtomicLong unreportedNanos)
     implements TableOperations {
 
-  /**
-   * A table as its catalog made it. Our reader memoises nothing in it, so it need not be watched.
-   */
+  /** The table without this wrapper. Our reads add nothing to its weight. */
   public static BaseTable unwatch(BaseTable table) {
     return table.operations() instanceof WatchedOperations watched ? watched.unwatched : table;
   }

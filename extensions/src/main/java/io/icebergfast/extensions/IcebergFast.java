@@ -8,10 +8,7 @@ import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.SparkSession;
 
-/**
- * For DataFrames, what SQL gets from the extension. Both ways to explain run the query and discard
- * its rows.
- */
+/** EXPLAIN and prefetch for DataFrames. Both ways to explain run the query. */
 public final class IcebergFast {
   private IcebergFast() {}
 

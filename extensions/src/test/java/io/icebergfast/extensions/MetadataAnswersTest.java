@@ -103,6 +103,8 @@ final class MetadataAnswersTest {
       for (String test :
           List.of(
               "(SELECT count(*) FROM visits WHERE shop = wanted) = 0",
+              "(SELECT count(*) FROM visits WHERE wanted = 4) = 0",
+              "(SELECT nvl(max(spent), -1) FROM visits WHERE wanted = 4) < 0",
               "(SELECT nvl(min(spent), 99) FROM visits WHERE shop = wanted) > 5",
               "(SELECT count(spent) FROM visits WHERE shop = wanted HAVING count(spent) != 1) >= 0")) {
         assertSameAsInMemory(spark, "SELECT * FROM VALUES 0, 4, 5 AS w(wanted) WHERE " + test);

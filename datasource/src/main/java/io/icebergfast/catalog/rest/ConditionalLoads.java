@@ -85,10 +85,7 @@ final class ConditionalLoads {
     return answer;
   }
 
-  /**
-   * Keeps the snapshots that refs name. A REST commit sends only its changes, so none can be lost
-   * by this.
-   */
+  /** Keeps only referenced snapshots. A REST commit sends changes, so it loses none. */
   private static LoadTableResponse withoutHistory(
       LoadTableResponse table, Supplier<List<Snapshot>> history) {
     TableMetadata whole = table.tableMetadata();

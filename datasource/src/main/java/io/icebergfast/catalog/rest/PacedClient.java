@@ -103,9 +103,7 @@ final class PacedClient implements RESTClient {
     return new PacedClient(shared, other, false);
   }
 
-  /**
-   * A throttled request keeps its slot while it waits, so that a busy catalog sees fewer requests.
-   */
+  /** A throttled request keeps its slot while it waits, to relieve the catalog. */
   private <T> T read(Supplier<T> request) {
     Settings settings = shared.context.settings().get();
     int retries =

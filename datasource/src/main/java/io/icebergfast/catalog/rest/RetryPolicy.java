@@ -50,10 +50,7 @@ record RetryPolicy(int maxRetries, Duration deadline, Clock clock) {
     }
   }
 
-  /**
-   * Runs a request that throws {@link Failure}, and throws what stock would for one that cannot
-   * pass.
-   */
+  /** Retries a request that throws {@link Failure}. A permanent error is rethrown as is. */
   <T> T run(String endpoint, Supplier<T> request) {
     Instant end = clock.instant().plus(deadline);
     AtomicInteger attempts = new AtomicInteger();

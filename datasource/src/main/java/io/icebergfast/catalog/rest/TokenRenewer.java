@@ -59,10 +59,7 @@ final class TokenRenewer {
     };
   }
 
-  /**
-   * Returns whether there is now another token. Callers that were refused the same one share one
-   * exchange.
-   */
+  /** Returns whether there is a new token. Concurrent callers share one exchange. */
   synchronized boolean renew(AuthSession session, @Nullable String refused) {
     if (session instanceof OAuth2Util.AuthSession oauth
         && Objects.equals(current(session), refused)) {

@@ -38,10 +38,7 @@ public final class Plans {
     return JavaConverters.seqAsJavaList(items);
   }
 
-  /**
-   * A DataFrame's query. A command's has been run when the DataFrame is made, and must not run
-   * again.
-   */
+  /** A DataFrame's plan. A command has already run, and must not run again. */
   public static LogicalPlan of(Dataset<?> query) {
     if (query.isStreaming()) {
       throw new IllegalArgumentException(
@@ -106,10 +103,7 @@ public final class Plans {
         : Stream.of(condition);
   }
 
-  /**
-   * Replaces the outermost parts for which the function has an answer, and does not look within
-   * those.
-   */
+  /** Replaces the outermost subexpressions for which the function returns non-null. */
   public static Expression replace(
       Expression expression, Function<Expression, @Nullable Expression> replacement) {
     Expression replaced = replacement.apply(expression);

@@ -59,9 +59,7 @@ public final class Determinism {
     return aggregatesFloats(plan, false);
   }
 
-  /**
-   * Whether it holds the least or greatest of floats, among which SQL calls the two zeros equal.
-   */
+  /** Whether it has a floating-point MIN or MAX, which may return either zero. */
   static boolean picksFloats(LogicalPlan plan) {
     return aggregatesFloats(plan, true);
   }

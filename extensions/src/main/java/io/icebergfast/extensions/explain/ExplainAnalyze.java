@@ -59,10 +59,7 @@ public final class ExplainAnalyze {
     return text.toString();
   }
 
-  /**
-   * The filters above each scan that did not narrow it. A scan never sees those that Spark cannot
-   * translate.
-   */
+  /** The filters above each scan that did not narrow it, found in the optimized plan. */
   private static IdentityHashMap<Counters, List<String>> unpushedFilters(LogicalPlan optimized) {
     IdentityHashMap<Counters, List<String>> unpushed = new IdentityHashMap<>();
     for (LogicalPlan node : Plans.nodes(optimized)) {

@@ -39,10 +39,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import scala.Option;
 
-/**
- * EXPLAIN VERIFY: runs a query through us and through stock Iceberg, and compares the rows on the
- * cluster.
- */
+/** EXPLAIN VERIFY: runs a query with and without us, and compares the rows. */
 public final class ExplainVerify {
   private static final Logger LOG = LoggerFactory.getLogger(ExplainVerify.class);
 
@@ -147,10 +144,7 @@ public final class ExplainVerify {
     return ctes;
   }
 
-  /**
-   * Fixes the snapshots and the clock. Without its name a relation is neither loaded again nor
-   * served from a cache.
-   */
+  /** Pins snapshots and the clock. Spark neither reloads nor caches a nameless relation. */
   private static LogicalPlan pin(SparkSession spark, LogicalPlan query) {
     LogicalPlan current = Relations.current(Plans.execution(spark, query));
     return ComputeCurrentTime.apply(

@@ -51,9 +51,7 @@ record RowDifferences(Side onlyFast, Side onlyStock, boolean rounded) {
         rows.values().map(Math::abs).fold(0L, Long::sum), rows.keys().takeOrdered(SHOWN));
   }
 
-  /**
-   * Among rows that differ only in their numbers, pairs off those of the two sides that are close.
-   */
+  /** Pairs off rows of the two sides that differ only by rounding. */
   private static Iterator<Tuple2<String, Long>> cancelCloseRows(
       Iterable<Tuple2<String, Long>> alike) {
     List<Tuple2<String, Long>> sorted = new ArrayList<>();

@@ -15,10 +15,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The table function {@code iceberg_fast_scans()}: the session's recent scans, with a column for
- * each metric.
- */
+/** {@code iceberg_fast_scans()}: the session's recent scans, with their metrics. */
 public final class ScansFunction {
 
   private ScansFunction() {}

@@ -163,10 +163,7 @@ public final class SwapTables extends Rule<LogicalPlan> {
     return null;
   }
 
-  /**
-   * Comet and Gluten find stock's scan by its class name, so a swap would turn their native scan
-   * off.
-   */
+  /** Comet and Gluten find Iceberg's scan by class name, so a swap would disable theirs. */
   static boolean isEnabled(SparkSession spark, Settings settings) {
     String loaded =
         spark.conf().get("spark.plugins", "") + "," + spark.conf().get("spark.sql.extensions", "");

@@ -3,7 +3,6 @@ package io.icebergfast.extensions.catalyst;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -11,7 +10,6 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.optimizer.BuildSide;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
-import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.dynamicpruning.PartitionPruning;
@@ -26,10 +24,6 @@ public final class Nodes {
   public static Aggregate aggregate(
       List<Expression> keys, List<NamedExpression> results, LogicalPlan child) {
     return new Aggregate(Plans.seq(keys), Plans.seq(results), child, Option.empty());
-  }
-
-  public static LocalRelation localRelation(List<Attribute> columns, List<InternalRow> rows) {
-    return new LocalRelation(Plans.seq(columns), Plans.seq(rows), false, Option.empty());
   }
 
   /** Prunes a column by one of a join's keys, if the small side is broadcast. */

@@ -1,8 +1,9 @@
 package io.icebergfast.extensions.property;
 
-import io.icebergfast.extensions.catalyst.Nodes;
+import io.icebergfast.extensions.catalyst.Plans;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.spark.SparkSchemaUtil;
@@ -42,6 +43,12 @@ record Version(
         Stream.of(SparkSchemaUtil.convert(columns).fields())
             .<Attribute>map(DataTypeUtils::toAttribute)
             .toList();
-    return Nodes.localRelation(attributes, data);
+    // Its constructor differs between Spark's releases.
+    LocalRelation empty =
+        LocalRelation.fromExternalRows(Plans.seq(attributes), Plans.seq(List.of()));
+    Object[] arguments =
+        IntStream.range(0, empty.productArity()).mapToObj(empty::productElement).toArray();
+    arguments[1] = Plans.seq(data);
+    return (LocalRelation) empty.makeCopy(arguments);
   }
 }
