@@ -1,7 +1,6 @@
 package io.icebergfast.runtime;
 
 import io.icebergfast.testkit.Lake;
-import org.eclipse.jetty.server.Server;
 
 class LakeStorageTest extends StorageSuite {
   @Override

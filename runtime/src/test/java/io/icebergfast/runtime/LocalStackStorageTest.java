@@ -2,7 +2,6 @@ package io.icebergfast.runtime;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.eclipse.jetty.server.Server;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledIf;
