@@ -307,6 +307,11 @@ public final class LeafReader implements RowFilter.Column {
     return ids;
   }
 
+  /** Whether a row can match only by holding one of the leaf's values, and not by being null. */
+  public boolean needsListedValue(Condition.Leaf leaf) {
+    return leaf.function() == null && (!leaf.matchesNull() || chunk.nullCount() == 0);
+  }
+
   /** For each value of the dictionary, whether it matches. */
   public boolean[] dictionaryMatches(Condition.Leaf leaf) {
     boolean[] matches = dictionaryMatches.get(leaf);

@@ -21,21 +21,23 @@ final class BatchBuilder {
   private final Rows rows = new Rows();
   private final Rows live = new Rows();
   private final Projection projection;
-  private RowFilter keyFilter = all -> {};
+  private final RowFilter keyFilter;
   private BitSet livePositions = new BitSet();
 
   BatchBuilder(
-      ReadContext context, Columns columns, PlannedFile data, Deletes deletes, long firstRow) {
+      ReadContext context,
+      Columns columns,
+      Columns keys,
+      PlannedFile data,
+      Deletes deletes,
+      long firstRow) {
     this.context = context;
     this.deletes = deletes;
     this.firstRow = firstRow;
     this.flagsDeletes = context.spec().request().flagsDeletes();
     this.projection =
         new Projection(context.spec().request().columns(), columns, data, firstRow, live);
-  }
-
-  void bindKeyColumns(Columns columns) {
-    keyFilter = deletes.keyFilter(columns::tested);
+    this.keyFilter = deletes.keyFilter(keys::values);
   }
 
   /** Returns the candidates without the deleted positions. The deletes must have been loaded. */
@@ -51,9 +53,9 @@ final class BatchBuilder {
     return livePositions;
   }
 
-  /** Reads the walk's next batch, which may be empty. Returns null at its end. */
-  @Nullable ColumnarBatch next(BatchCursor walk, RowFilter filter, boolean countsDecoded) {
-    if (!walk.next(rows)) {
+  /** Reads the cursor's next batch, which may be empty. Returns null at its end. */
+  @Nullable ColumnarBatch next(BatchCursor cursor, RowFilter filter, boolean countsDecoded) {
+    if (!cursor.next(rows)) {
       return null;
     }
     Counters counters = context.counters();

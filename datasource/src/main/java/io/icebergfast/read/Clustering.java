@@ -9,23 +9,18 @@ import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.parquet.Footer;
 import io.icebergfast.parquet.LeafReader;
-import io.icebergfast.parquet.PageOffsets;
-import io.icebergfast.parquet.ParquetBounds;
 import io.icebergfast.parquet.ParquetFile;
-import io.icebergfast.parquet.RowGroup;
 import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.vector.OrderedValues;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.types.Types.NestedField;
 
-/**
- * Whether a column's bounds tell its files or pages apart, so that a list of keys could skip some.
- */
+/** Whether a column's files or pages have distinct ranges, so that join keys could skip some. */
 public final class Clustering {
   private static final int SAMPLE = 40;
 
@@ -51,47 +46,30 @@ public final class Clustering {
     try (ReadContext context = new ReadContext(resources, spec, counters, Metric.Side.DRIVER)) {
       ParquetFile file = new ParquetFile(largest.file(), context.fetcher(), context.cache(), 0);
       Footer footer = context.fetcher().await(file.footer());
-      List<Bounds> ofGroups = new ArrayList<>();
-      LeafReader first = null;
-      for (RowGroup group : footer.rowGroups()) {
-        ParquetColumns columns =
-            new ParquetColumns(
-                context,
-                largest,
-                new FieldMatcher(footer.schema(), context.nameMapping()),
-                group,
-                context.newBuffer(file));
-        ofGroups.add(columns.bounds(path));
-        first = first == null ? columns.stored(path) : first;
-      }
-      return areApart(ofGroups)
-          || (first != null
-              && arePagesApart(context, file, first, footer.rowGroups().get(0).rowCount()));
+      OpenFile open = OpenFile.of(context, largest, file, footer, Deletes.NONE);
+      List<ParquetColumns> groups =
+          footer.rowGroups().stream()
+              .map(group -> new ParquetColumns(context, open, group))
+              .toList();
+      return areApart(groups.stream().map(group -> group.bounds(path)).toList())
+          || (!groups.isEmpty() && arePagesApart(groups.get(0), path));
     } catch (RuntimeException e) {
       // The scan will report a file that it cannot read, if it needs that file.
       return false;
     }
   }
 
-  private static boolean arePagesApart(
-      ReadContext context, ParquetFile file, LeafReader column, int rows) {
-    Range bounds = column.chunk().columnIndex();
-    Range offsets = column.chunk().offsetIndex();
-    if (bounds == null || offsets == null) {
+  private static boolean arePagesApart(ParquetColumns group, NestedField path) {
+    LeafReader column = group.stored(path);
+    if (column == null
+        || column.chunk().columnIndex() == null
+        || column.chunk().offsetIndex() == null) {
       return false;
     }
-    Map<Range, CompletableFuture<Slice>> indexes = file.indexes(List.of(bounds, offsets));
-    PageOffsets pages =
-        PageOffsets.parse(
-            context.fetcher().await(requireNonNull(indexes.get(offsets))), column.chunk(), rows);
-    Bounds ofPages =
-        pages == null
-            ? null
-            : new ParquetBounds(column.column(), column.type(), true)
-                .ofPages(
-                    context.fetcher().await(requireNonNull(indexes.get(bounds))),
-                    column.chunk(),
-                    pages);
+    RowGroupIndexes indexes = new RowGroupIndexes(group);
+    indexes.request(Set.of(column), Stream.of(column.chunk().columnIndex()));
+    indexes.parsePageIndexes();
+    Bounds ofPages = indexes.pageBounds(column);
     return ofPages != null && areApart(List.of(ofPages));
   }
 

@@ -10,7 +10,7 @@ interface Columns {
   ColumnReader reader(NestedField field);
 
   /** The primitive column at the end of a {@link FieldPaths path}. */
-  default RowFilter.Column tested(NestedField path) {
+  default RowFilter.Column values(NestedField path) {
     ColumnReader reader = reader(path);
     FlatVector scratch = FlatVector.forValuesOf(FieldPaths.leafOf(path).type());
     return rows -> FieldPaths.valuesOf(reader.read(rows, rows.count()), scratch);

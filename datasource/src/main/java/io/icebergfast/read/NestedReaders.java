@@ -31,17 +31,23 @@ final class NestedReaders {
     }
   }
 
-  /** A struct that is null below the level {@code present}. Without a {@code guide} it never is. */
+  /**
+   * A struct that is null below the level {@code present}. Without a {@code shapeLeaf} it never is.
+   */
   static ColumnReader struct(
-      Type type, List<ColumnReader> fields, Scope scope, int present, @Nullable LeafReader guide) {
+      Type type,
+      List<ColumnReader> fields,
+      Scope scope,
+      int present,
+      @Nullable LeafReader shapeLeaf) {
     StructVector vector = new StructVector(type, new Vector[fields.size()]);
-    Levels levels = guide == null ? new Levels() : guide.keepLevels();
+    Levels levels = shapeLeaf == null ? new Levels() : shapeLeaf.keepLevels();
     return (rows, slots) -> {
       vector.clear();
       vector.extend(slots);
-      if (guide != null) {
-        FlatVector keys = guide.read(rows);
-        boolean repeats = guide.column().repetition() > 0;
+      if (shapeLeaf != null) {
+        FlatVector keys = shapeLeaf.read(rows);
+        boolean repeats = shapeLeaf.column().repetition() > 0;
         if (repeats || keys.hasNull() || keys.size() != slots) {
           markNullStructs(vector, levels, repeats, scope, present);
         }
@@ -70,11 +76,15 @@ final class NestedReaders {
 
   /** A list or a map, whose elements or pairs are the occurrences of a repeated field. */
   static ColumnReader repeated(
-      Type type, List<ColumnReader> children, Scope scope, SchemaNode repeated, LeafReader guide) {
+      Type type,
+      List<ColumnReader> children,
+      Scope scope,
+      SchemaNode repeated,
+      LeafReader shapeLeaf) {
     RepeatedVector vector = new RepeatedVector(type);
-    Levels levels = guide.keepLevels();
+    Levels levels = shapeLeaf.keepLevels();
     return (rows, slots) -> {
-      var unused = guide.read(rows);
+      var unused = shapeLeaf.read(rows);
       vector.clear();
       int elements = findOffsets(vector, slots, levels, scope, repeated);
       for (int i = 0; i < children.size(); i++) {

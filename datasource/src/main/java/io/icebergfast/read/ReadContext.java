@@ -23,12 +23,12 @@ import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the files of one task share: its connections, its budget, its buffers, and what it has
- * learnt.
+ * What the files of one task share: its connections, its budget, its buffers, and how selective its
+ * filters have been.
  */
 public final class ReadContext implements AutoCloseable {
-  // After tests kept rows on most pages, this many row groups go by before they are tried again.
-  private static final int TEST_PAUSE = 8;
+  // After residual filters kept rows on most pages, they pause for this many row groups.
+  private static final int RESIDUAL_PAUSE = 8;
 
   private final ReadResources resources;
   private final ReadSpec spec;
@@ -41,8 +41,8 @@ public final class ReadContext implements AutoCloseable {
   private final Decompressor decompressor;
   private final Map<Integer, ColumnBuffers> buffers = new HashMap<>();
   private final IdentityHashMap<Setting<Boolean>, Boolean> switches = new IdentityHashMap<>();
-  private final @Nullable TopNThreshold leaders;
-  private int testsPaused;
+  private final @Nullable TopNThreshold topN;
+  private int residualPause;
   private long rowsReturned;
   private boolean filterHitsMostPages;
 
@@ -52,7 +52,7 @@ public final class ReadContext implements AutoCloseable {
 
   ReadContext(ReadResources resources, ReadSpec spec, Counters counters, Metric.Side side) {
     this.resources = resources;
-    this.leaders = spec.request().topN() == null ? null : new TopNThreshold(spec.request().topN());
+    this.topN = spec.request().topN() == null ? null : new TopNThreshold(spec.request().topN());
     this.spec = spec;
     this.counters = counters;
     this.cache = resources.cache().view(spec.scope(), counters, side);
@@ -110,16 +110,17 @@ public final class ReadContext implements AutoCloseable {
   }
 
   /** The threshold of this task's top-N, if it has one. */
-  @Nullable TopNThreshold leaders() {
-    return leaders;
+  @Nullable TopNThreshold topN() {
+    return topN;
   }
 
-  boolean triesTests() {
-    return testsPaused-- <= 0;
+  /** Counts one row group of the pause, and returns whether the pause was over. */
+  boolean countDownResidualPause() {
+    return residualPause-- <= 0;
   }
 
-  void observeTests(boolean hitMostPages) {
-    testsPaused = hitMostPages ? TEST_PAUSE : 0;
+  void observeResiduals(boolean hitMostPages) {
+    residualPause = hitMostPages ? RESIDUAL_PAUSE : 0;
   }
 
   boolean hasLimit() {

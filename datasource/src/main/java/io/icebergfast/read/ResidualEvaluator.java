@@ -24,7 +24,7 @@ final class ResidualEvaluator implements RowFilter {
   private static final byte KEPT = 1;
   private static final byte DROPPED = 2;
 
-  /** {@code verdicts} are those of the dictionary's values that have been met. */
+  /** A filter with its inputs. {@code verdicts} caches its result for each dictionary value. */
   private static final class Bound {
     final ResidualFilter test;
     final @Nullable LeafReader only;
@@ -44,24 +44,31 @@ final class ResidualEvaluator implements RowFilter {
   private final Map<NestedField, Function<Rows, Vector>> inputs = new HashMap<>();
   private final boolean onlyDictionaries;
 
-  /** With {@code onlyDictionaries} it runs only what costs next to nothing. */
-  ResidualEvaluator(List<ResidualFilter> wanted, ParquetColumns columns, boolean onlyDictionaries) {
+  /**
+   * The scan's residual filters. With {@code onlyDictionaries}, those that cost next to nothing.
+   */
+  static BoundFilter bind(ParquetColumns columns, boolean onlyDictionaries) {
+    return BoundFilter.of(
+        columns, readers -> new ResidualEvaluator(columns, readers, onlyDictionaries));
+  }
+
+  private ResidualEvaluator(ParquetColumns columns, Columns readers, boolean onlyDictionaries) {
     this.onlyDictionaries = onlyDictionaries;
-    for (ResidualFilter test : wanted) {
+    for (ResidualFilter test : columns.context().spec().request().filter().residuals()) {
       NestedField first = test.inputs().get(0);
       LeafReader only =
           test.inputs().size() == 1 && ResidualFilter.isPath(first) ? columns.stored(first) : null;
       if (!onlyDictionaries || (only != null && only.chunk().dictionaryEncodedPages() != 0)) {
         tests.add(new Bound(test, only));
         test.inputs()
-            .forEach(input -> inputs.computeIfAbsent(input, field -> reader(field, columns)));
+            .forEach(input -> inputs.computeIfAbsent(input, field -> reader(field, readers)));
       }
     }
   }
 
-  private static Function<Rows, Vector> reader(NestedField input, ParquetColumns columns) {
+  private static Function<Rows, Vector> reader(NestedField input, Columns columns) {
     if (ResidualFilter.isPath(input)) {
-      return columns.tested(input)::read;
+      return columns.values(input)::read;
     }
     ColumnReader reader = columns.reader(input);
     return rows -> reader.read(rows, rows.count());

@@ -28,25 +28,25 @@ public final class SplitReader implements AutoCloseable {
   // Under a LIMIT the first bytes may be enough, so read-ahead starts here and doubles.
   private static final long FIRST_WINDOW = 1 << 20;
 
-  private static final int RANKED_AHEAD = 3;
+  private static final int TOP_N_READ_AHEAD = 3;
 
   private final ReadContext context;
   private final Deque<FileSlice> unopened;
-  private final Function<FileSlice, SliceRead> opener;
-  private final List<SliceRead> slices = new ArrayList<>();
+  private final Function<FileSlice, FileSliceRead> opener;
+  private final List<FileSliceRead> slices = new ArrayList<>();
   private final int widest;
   private boolean closed;
   private int width;
   private long windowCap;
 
   private SplitReader(
-      ReadContext context, List<FileSlice> slices, Function<FileSlice, SliceRead> opener) {
+      ReadContext context, List<FileSlice> slices, Function<FileSlice, FileSliceRead> opener) {
     this.context = context;
     this.unopened = new ArrayDeque<>(slices);
     this.opener = opener;
     // Twice the requests in flight, because each slice spends half its time between two of them.
     this.widest = context.budget().window() == 0 ? 1 : 2 * context.fetcher().concurrency();
-    this.width = context.hasLimit() || context.leaders() != null ? 1 : widest;
+    this.width = context.hasLimit() || context.topN() != null ? 1 : widest;
     this.windowCap = context.hasLimit() ? FIRST_WINDOW : Long.MAX_VALUE;
   }
 
@@ -54,7 +54,7 @@ public final class SplitReader implements AutoCloseable {
   public static SplitReader of(
       ReadContext context, List<FileSlice> slices, Function<FileSlice, Deletes> deletes) {
     return new SplitReader(
-        context, slices, slice -> new SliceRead(context, slice, deletes.apply(slice), null));
+        context, slices, slice -> new FileSliceRead(context, slice, deletes.apply(slice), null));
   }
 
   /** A reader of a file that is in memory, which never waits. */
@@ -78,7 +78,7 @@ public final class SplitReader implements AutoCloseable {
     return new SplitReader(
         context,
         List.of(FileSlice.whole(data)),
-        slice -> new SliceRead(context, slice, Deletes.NONE, contents));
+        slice -> new FileSliceRead(context, slice, Deletes.NONE, contents));
   }
 
   /** The slice that the last batch came from. */
@@ -95,7 +95,7 @@ public final class SplitReader implements AutoCloseable {
         context.fetcher().awaitArrival();
         continue;
       }
-      SliceRead slice = slices.get(0);
+      FileSliceRead slice = slices.get(0);
       ColumnarBatch batch = read(slice);
       windowCap = Math.max(windowCap, windowCap + windowCap / 4);
       if (batch != null && batch.numRows() > 0) {
@@ -108,16 +108,14 @@ public final class SplitReader implements AutoCloseable {
 
   /** Drops on the way the slices that can no longer win a top-N. */
   private boolean hasUnopened() {
-    TopNThreshold leaders = context.leaders();
-    while (leaders != null
-        && !unopened.isEmpty()
-        && !leaders.admits(unopened.element().data().best())) {
+    TopNThreshold topN = context.topN();
+    while (topN != null && !unopened.isEmpty() && !topN.admits(unopened.element().data().best())) {
       context.counters().add(Metric.FILES_LEFT_UNOPENED, unopened.remove().fromRow() == 0 ? 1 : 0);
     }
     return !unopened.isEmpty();
   }
 
-  private @Nullable ColumnarBatch read(SliceRead slice) {
+  private @Nullable ColumnarBatch read(FileSliceRead slice) {
     try {
       ReadUnit part = slice.part(0);
       ColumnarBatch batch = part == null ? null : part.next();
@@ -137,11 +135,11 @@ public final class SplitReader implements AutoCloseable {
   private boolean advance() {
     ReadAhead budget = context.budget();
     long window = Math.min(windowCap, budget.window());
-    TopNThreshold leaders = context.leaders();
-    if (leaders != null && !leaders.condition().isTrue()) {
+    TopNThreshold topN = context.topN();
+    if (topN != null && !topN.condition().isTrue()) {
       // With a threshold, what can still win is worth fetching while the first winners' columns
       // arrive.
-      width = Math.max(width, Math.min(widest, RANKED_AHEAD));
+      width = Math.max(width, Math.min(widest, TOP_N_READ_AHEAD));
     }
     boolean ready = false;
     long heldByHead = 0;
@@ -153,7 +151,7 @@ public final class SplitReader implements AutoCloseable {
         }
         slices.add(opener.apply(unopened.remove()));
       }
-      SliceRead slice = slices.get(index);
+      FileSliceRead slice = slices.get(index);
       try {
         if (!slice.isOpen()) {
           active++;
@@ -182,7 +180,7 @@ public final class SplitReader implements AutoCloseable {
     return ready;
   }
 
-  private RuntimeException failure(SliceRead slice, RuntimeException cause) {
+  private RuntimeException failure(FileSliceRead slice, RuntimeException cause) {
     return UnreadableFileException.whileDecoding(
         context.spec().table(), slice.slice().data().file().path(), cause);
   }
@@ -192,7 +190,7 @@ public final class SplitReader implements AutoCloseable {
     if (!closed) {
       closed = true;
       try (context) {
-        slices.forEach(SliceRead::close);
+        slices.forEach(FileSliceRead::close);
       }
     }
   }

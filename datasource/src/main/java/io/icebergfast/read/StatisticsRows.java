@@ -35,7 +35,7 @@ final class StatisticsRows {
 
   /** Returns null where the statistics do not suffice. */
   static @Nullable StatisticsRows of(
-      ReadSpec spec, AggregateSpec summary, ParquetColumns file, int rowCount) {
+      ReadSpec spec, AggregateSpec aggregates, ParquetColumns file, int rowCount) {
     List<Column> columns = new ArrayList<>();
     for (NestedField field : spec.request().columns()) {
       if (!field.type().isPrimitiveType() || MetadataColumns.isMetadataColumn(field.fieldId())) {
@@ -52,7 +52,7 @@ final class StatisticsRows {
       if (nulls < 0
           || nulls > rowCount
           || (nulls < rowCount && !bounds.has(0, Bounds.BOUNDED))
-          || !suffice(summary, field, bounds, stored == null)) {
+          || !suffice(aggregates, field, bounds, stored == null)) {
         return null;
       }
       columns.add(
@@ -62,16 +62,16 @@ final class StatisticsRows {
               bounds.upper().valueAt(0),
               rowCount - nulls));
     }
-    boolean counts = summary.aggregates().stream().anyMatch(AggregateSpec.Aggregate::counts);
+    boolean counts = aggregates.aggregates().stream().anyMatch(AggregateSpec.Aggregate::counts);
     return new StatisticsRows(columns, spec.batchSize(), counts ? rowCount : Math.min(2, rowCount));
   }
 
   private static boolean suffice(
-      AggregateSpec summary, NestedField field, Bounds bounds, boolean constant) {
-    return summary.groups().stream()
+      AggregateSpec aggregates, NestedField field, Bounds bounds, boolean constant) {
+    return aggregates.groups().stream()
             .filter(group -> group.fieldId() == field.fieldId())
             .allMatch(group -> bounds.constant(0, group.function()) != null)
-        && summary.aggregates().stream()
+        && aggregates.aggregates().stream()
             .filter(aggregate -> aggregate.fieldId() == field.fieldId() && !aggregate.counts())
             .allMatch(
                 aggregate ->

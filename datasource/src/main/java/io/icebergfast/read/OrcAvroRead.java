@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An ORC or Avro file. Stock Iceberg decodes its rows; the filter, deletes and batches are ours.
  */
-final class StockRead implements ReadUnit, Columns {
+final class OrcAvroRead implements ReadUnit, Columns {
   private final ReadContext context;
   private final FileSlice slice;
   private final Deletes deletes;
@@ -53,7 +53,7 @@ final class StockRead implements ReadUnit, Columns {
   private @Nullable Iterator<InternalRow> rows;
   private long rowsSeen;
 
-  StockRead(ReadContext context, FileSlice slice, Deletes deletes, byte @Nullable [] contents) {
+  OrcAvroRead(ReadContext context, FileSlice slice, Deletes deletes, byte @Nullable [] contents) {
     this.context = context;
     this.slice = slice;
     this.deletes = deletes;
@@ -100,22 +100,24 @@ final class StockRead implements ReadUnit, Columns {
         new BatchBuilder(
             context,
             this,
+            this,
             slice.data(),
             deletes,
             window.get(0).getLong(schema.columns().size() - 1));
-    batches.bindKeyColumns(this);
+
     BitSet all = new BitSet();
     all.set(0, window.size());
-    BatchCursor walk = new BatchCursor(batches.start(all, true), window.size(), Set.of(), Set.of());
+    BatchCursor cursor =
+        new BatchCursor(batches.start(all, true), window.size(), Set.of(), Set.of());
     ColumnarBatch batch =
         batches.next(
-            walk,
+            cursor,
             RowFilter.of(
                 context
                     .spec()
                     .filter()
                     .replace(leaf -> leaf.function() == null ? leaf : Condition.TRUE),
-                id -> tested(context.spec().filterColumn(id))),
+                id -> values(context.spec().filterColumn(id))),
             true);
     return batch == null ? new ColumnarBatch(new ColumnVector[0], 0) : batch;
   }

@@ -8,7 +8,6 @@ import io.icebergfast.parquet.Footer;
 import io.icebergfast.parquet.ParquetFile;
 import io.icebergfast.parquet.RowGroup;
 import io.icebergfast.plan.FileSlice;
-import io.icebergfast.predicate.Bounds;
 import io.icebergfast.pushdown.TopN;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -19,11 +18,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** One slice of a file: first its footer and deletes on their way, then its parts. */
-final class SliceRead implements AutoCloseable {
+final class FileSliceRead implements AutoCloseable {
   // Two tasks that share a row group both fetch its dictionaries and the pages at the cut.
   private static final long SHAREABLE_ROW_GROUP = 4 << 20;
 
@@ -39,7 +37,7 @@ final class SliceRead implements AutoCloseable {
   private long tailBytes;
 
   /** Starts the requests for a slice, unless the whole file is given as {@code contents}. */
-  SliceRead(ReadContext context, FileSlice slice, Deletes deletes, byte @Nullable [] contents) {
+  FileSliceRead(ReadContext context, FileSlice slice, Deletes deletes, byte @Nullable [] contents) {
     this.context = context;
     this.slice = slice;
     this.deletes = deletes;
@@ -47,7 +45,7 @@ final class SliceRead implements AutoCloseable {
     var unused = context.fetcher().watch(deletes.loaded());
     if (slice.data().format() != FileFormat.PARQUET) {
       parquet = null;
-      parts.add(new StockRead(context, slice, deletes, contents));
+      parts.add(new OrcAvroRead(context, slice, deletes, contents));
     } else if (contents != null) {
       parquet = new ParquetFile(file, context.fetcher(), context.cache(), contents);
     } else {
@@ -73,45 +71,28 @@ final class SliceRead implements AutoCloseable {
   boolean isOpen() {
     if (parquet != null && open == null && parquet.footer().isDone()) {
       Footer footer = context.fetcher().await(parquet.footer());
-      open =
-          new OpenFile(
-              slice.data(),
-              parquet,
-              new FieldMatcher(footer.schema(), context.nameMapping()),
-              deletes);
+      open = OpenFile.of(context, slice.data(), parquet, footer, deletes);
       fromRow = cut(footer, slice.fromRow());
       toRow = cut(footer, slice.toRow());
       footer.rowGroups().stream()
           .filter(group -> Math.max(fromRow, group.firstRow()) < Math.min(toRow, group.endRow()))
-          .sorted(order(open, parquet))
+          .sorted(order(open))
           .forEach(unopened::add);
     }
     return parquet == null || open != null;
   }
 
-  /** Under a top-N the best bound first, and else as they lie. */
-  private Comparator<RowGroup> order(OpenFile file, ParquetFile contents) {
+  /** Under a top-N the best bound comes first; otherwise the order is the file's. */
+  private Comparator<RowGroup> order(OpenFile file) {
     TopN top = context.spec().request().topN();
     if (top == null) {
       return Comparator.comparingLong(RowGroup::firstRow);
     }
-    NestedField path = context.spec().filterColumn(top.first().fieldId());
-    Map<Long, Bounds> bounds = new HashMap<>();
+    Map<Long, @Nullable Object> ranks = new HashMap<>();
     Function<RowGroup, @Nullable Object> best =
         group ->
-            top.first()
-                .best(
-                    bounds.computeIfAbsent(
-                        group.firstRow(),
-                        row ->
-                            new ParquetColumns(
-                                    context,
-                                    file.data(),
-                                    file.matcher(),
-                                    group,
-                                    context.newBuffer(contents))
-                                .bounds(path)),
-                    0);
+            ranks.computeIfAbsent(
+                group.firstRow(), row -> new ParquetColumns(context, file, group).bestRank(top));
     return (left, right) -> top.first().compare(best.apply(left), best.apply(right));
   }
 

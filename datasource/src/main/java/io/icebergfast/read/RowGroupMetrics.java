@@ -16,14 +16,14 @@ import java.util.Set;
  * Counts one row group and its pages: each page as read, or as skipped for the first reason that
  * held.
  */
-final class PageCounter {
+final class RowGroupMetrics {
   private final Counters counters;
   private final Map<LeafReader, Integer> remaining = new HashMap<>();
   private final Set<LeafReader> leaves = new HashSet<>();
   private boolean rowGroupPending;
   private boolean skipped;
 
-  PageCounter(Counters counters, boolean countsRowGroup) {
+  RowGroupMetrics(Counters counters, boolean countsRowGroup) {
     this.counters = counters;
     this.rowGroupPending = countsRowGroup;
   }
