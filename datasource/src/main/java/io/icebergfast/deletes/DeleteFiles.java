@@ -64,9 +64,8 @@ final class DeleteFiles {
 
   /** The positions that a file deletes, by the path of the data file. */
   CompletableFuture<Map<String, PositionSet>> positions(PlannedDelete.Positions delete) {
-    CompletableFuture<PositionsByPath> positions =
-        loadWhole(delete, delete.file().path(), bytes -> readPositions(delete, bytes));
-    return positions.thenApply(PositionsByPath::sets);
+    return loadWhole(delete, delete.file().path(), bytes -> readPositions(delete, bytes))
+        .thenApply(PositionsByPath::sets);
   }
 
   private PositionsByPath readPositions(PlannedDelete.Positions delete, byte[] bytes)
@@ -90,10 +89,7 @@ final class DeleteFiles {
     return new PositionsByPath(sets);
   }
 
-  /**
-   * One table of the keys of several files. It is cached, and so is each file, for when a commit
-   * adds another.
-   */
+  /** Merges the keys of several files. Each file is cached too, as commits add more. */
   CompletableFuture<DeletedKeys> keys(
       Collection<PlannedDelete.Equality> deletes, List<NestedField> paths) {
     Map<RemoteFile, Long> files =

@@ -9,9 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.apache.iceberg.types.Type;
 
-/**
- * The keys of some equality delete files, each with the highest sequence number that deletes it.
- */
+/** The keys of equality deletes, each with the highest sequence number that deletes it. */
 final class DeletedKeys implements Weighted {
   /** The keys of one file, a vector for each column. */
   record OfFile(FlatVector[] columns) implements Weighted {
@@ -45,9 +43,7 @@ final class DeletedKeys implements Weighted {
     return this;
   }
 
-  /**
-   * Removes the rows whose keys were deleted after their file was written. The arrays are scratch.
-   */
+  /** Removes the rows deleted after their file was written. The int arrays are scratch. */
   void removeFrom(
       Rows rows, FlatVector[] keys, long fileSequenceNumber, int[] found, int[] numbers) {
     int count = index.findAll(keys, found, numbers);

@@ -109,9 +109,7 @@ public final class AvroFile {
     return schema;
   }
 
-  /**
-   * Iceberg's Java library writes a length before a fixed partition value, against Avro's rules.
-   */
+  /** Iceberg's Java writer has put a length before fixed partition values, unlike Avro. */
   boolean mayPrefixFixed() {
     return fromIcebergJava;
   }

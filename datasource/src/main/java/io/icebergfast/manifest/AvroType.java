@@ -13,13 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The little of an Avro schema that decoding needs.
- *
- * @param fieldId the Iceberg id, if this is the type of a record's field, else -1
- * @param parts a record's fields, a union's branches, or the one type in an array or map
- * @param size the length of a fixed
- */
+/** The parts of an Avro schema that decoding needs. */
 record AvroType(Kind kind, int fieldId, AvroType[] parts, int size) {
   enum Kind {
     NULL,

@@ -13,14 +13,14 @@ import org.apache.iceberg.types.Type;
 /** Collects {@link Bounds} from values in Iceberg's single-value serialization, row after row. */
 final class BoundsBuilder {
   // Year 9999 in milliseconds, which in microseconds is January 1978.
-  private static final long MOST_MILLIS = 253_402_300_800_000L;
+  private static final long MAX_MILLIS = 253_402_300_800_000L;
 
   private final Type type;
   private final boolean imported;
   private final byte[] flags;
   private final FlatVector lower;
   private final FlatVector upper;
-  private final byte[] wideKey = new byte[OrderedValues.WIDE_DECIMAL_BYTES];
+  private final byte[] wideDecimal = new byte[OrderedValues.WIDE_DECIMAL_BYTES];
 
   BoundsBuilder(Type type, int capacity, boolean imported) {
     this.type = type;
@@ -37,29 +37,29 @@ final class BoundsBuilder {
   }
 
   void bound(int row, boolean isUpper, byte[] array, int start, int length) {
-    FlatVector keys = isUpper ? upper : lower;
-    if (keys.size() > row) {
+    FlatVector values = isUpper ? upper : lower;
+    if (values.size() > row) {
       return;
     }
-    if (keys.size() < row) {
-      keys.fill(null, row - keys.size());
+    if (values.size() < row) {
+      values.fill(null, row - values.size());
     }
     boolean usable =
-        keys instanceof BytesVector bytes
+        values instanceof BytesVector bytes
             ? append(bytes, array, start, length)
-            : append((LongVector) keys, array, start, length);
+            : append((LongVector) values, array, start, length);
     flag(row, !usable ? 0 : isUpper ? Bounds.HAS_UPPER : Bounds.HAS_LOWER);
   }
 
-  private boolean append(BytesVector keys, byte[] array, int start, int length) {
+  private boolean append(BytesVector values, byte[] array, int start, int length) {
     switch (type.typeId()) {
       case DECIMAL -> {
-        OrderedValues.widen(array, start, length, wideKey);
-        keys.appendBytes(wideKey, 0, wideKey.length);
+        OrderedValues.widen(array, start, length, wideDecimal);
+        values.appendBytes(wideDecimal, 0, wideDecimal.length);
         return true;
       }
       case STRING, BINARY, FIXED -> {
-        keys.appendBytes(array, start, length);
+        values.appendBytes(array, start, length);
         return type.typeId() != Type.TypeID.STRING || !mayBeMangled(array, start, length);
       }
       default -> {
@@ -69,10 +69,7 @@ final class BoundsBuilder {
     }
   }
 
-  /**
-   * Writers pass strings through UTF-16, which turns invalid UTF-8 into U+FFFD and so changes its
-   * order.
-   */
+  /** Writers turn invalid UTF-8 into U+FFFD, which changes a string's order. */
   static boolean mayBeMangled(byte[] array, int start, int length) {
     for (int i = start; i < start + length - 2; i++) {
       if (array[i] == (byte) 0xEF && array[i + 1] == (byte) 0xBF && (array[i + 2] & 0xFF) >= 0xBD) {
@@ -82,11 +79,11 @@ final class BoundsBuilder {
     return false;
   }
 
-  private boolean append(LongVector keys, byte[] array, int start, int length) {
+  private boolean append(LongVector values, byte[] array, int start, int length) {
     Type.TypeID id = type.typeId();
     if (id == Type.TypeID.DECIMAL || id == Type.TypeID.BOOLEAN) {
       long number = OrderedValues.unscaled(array, start, length);
-      keys.appendLong(id == Type.TypeID.BOOLEAN && number != 0 ? 1 : number);
+      values.appendLong(id == Type.TypeID.BOOLEAN && number != 0 ? 1 : number);
       return length > 0;
     }
     // A bound from before its column was widened keeps its four bytes.
@@ -96,31 +93,31 @@ final class BoundsBuilder {
     }
     long bits = narrow ? LittleEndian.intAt(array, start) : LittleEndian.longAt(array, start);
     if (OrderedValues.isFloating(type)) {
-      keys.appendLong(
+      values.appendLong(
           OrderedValues.ofDouble(
               narrow ? Float.intBitsToFloat((int) bits) : Double.longBitsToDouble(bits)));
       return true;
     }
-    keys.appendLong(bits);
+    values.appendLong(bits);
     // An import copies bounds in the file's unit, so one that could be days, millis or nanos is
     // unknown.
     return id != Type.TypeID.TIMESTAMP
         || !(narrow
-            || (imported && (Math.abs(bits) < MOST_MILLIS || Math.abs(bits) > MOST_MILLIS * 1000)));
+            || (imported && (Math.abs(bits) < MAX_MILLIS || Math.abs(bits) > MAX_MILLIS * 1000)));
   }
 
   Bounds build(int size) {
-    for (FlatVector keys : List.of(lower, upper)) {
-      keys.fill(null, size - keys.size());
-      keys.trim();
+    for (FlatVector values : List.of(lower, upper)) {
+      values.fill(null, size - values.size());
+      values.trim();
     }
     for (int row = 0; row < size; row++) {
       flag(row, Bounds.flagsOf(type));
       if (imported && (flags[row] & Bounds.BOUNDED) != Bounds.BOUNDED) {
-        // Whatever made one bound doubtful holds for the other.
+        // If one imported bound is unusable, the other cannot be trusted.
         flags[row] = (byte) (flags[row] & ~Bounds.BOUNDED);
       }
     }
-    return new Bounds(Arrays.copyOf(flags, size), lower, upper).withoutDoubtful(type);
+    return new Bounds(Arrays.copyOf(flags, size), lower, upper).withoutInvalid(type);
   }
 }

@@ -54,9 +54,7 @@ public record Manifest(
     return partitions.stream().map(Bounds::lower).toArray(FlatVector[]::new);
   }
 
-  /**
-   * The bounds of a column in each file. An identity partition overrides whatever the file holds.
-   */
+  /** A column's bounds in each file. An identity partition overrides the file's own. */
   public @Nullable Bounds bounds(int fieldId, PartitionLayout layout) {
     int identity = layout.identityOf(fieldId);
     ColumnStats stats = columns.get(fieldId);

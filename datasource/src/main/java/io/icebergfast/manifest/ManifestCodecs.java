@@ -146,21 +146,21 @@ final class ManifestCodecs {
 
   private static Bounds readBounds(EntryReader in) {
     byte[] flags = in.bytes();
-    FlatVector lower = readKeys(in);
-    return new Bounds(flags, lower, in.flag() ? lower : readKeys(in));
+    FlatVector lower = readValues(in);
+    return new Bounds(flags, lower, in.flag() ? lower : readValues(in));
   }
 
-  private static void write(FlatVector keys, EntryWriter out) {
-    out.flag(keys instanceof BytesVector);
-    if (keys instanceof BytesVector slices) {
+  private static void write(FlatVector values, EntryWriter out) {
+    out.flag(values instanceof BytesVector);
+    if (values instanceof BytesVector slices) {
       out.bytes(slices.data())
-          .ints(slices.starts(), keys.size())
-          .ints(slices.lengths(), keys.size());
+          .ints(slices.starts(), values.size())
+          .ints(slices.lengths(), values.size());
     } else {
-      out.longs(Arrays.copyOf(((LongVector) keys).values(), keys.size()));
+      out.longs(Arrays.copyOf(((LongVector) values).values(), values.size()));
     }
     int[] nulls =
-        IntStream.range(0, keys.hasNull() ? keys.size() : 0).filter(keys::isNullAt).toArray();
+        IntStream.range(0, values.hasNull() ? values.size() : 0).filter(values::isNullAt).toArray();
     out.ints(nulls, nulls.length);
   }
 
@@ -172,20 +172,20 @@ final class ManifestCodecs {
   }
 
   private static BytesVector readPaths(EntryReader in) {
-    if (readKeys(in) instanceof BytesVector paths) {
+    if (readValues(in) instanceof BytesVector paths) {
       return paths;
     }
     throw new CorruptFileException("its paths are numbers");
   }
 
-  private static FlatVector readKeys(EntryReader in) {
-    FlatVector keys =
+  private static FlatVector readValues(EntryReader in) {
+    FlatVector values =
         in.flag()
             ? BytesVector.owning(in.bytes(), in.ints(), in.ints())
             : LongVector.owning(in.longs());
     for (int row : in.ints()) {
-      keys.setNull(checkIndex(row, keys.size()));
+      values.setNull(checkIndex(row, values.size()));
     }
-    return keys;
+    return values;
   }
 }

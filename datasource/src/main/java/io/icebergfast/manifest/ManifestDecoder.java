@@ -22,10 +22,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.types.Type;
 
-/**
- * Decodes a manifest's Avro straight into arrays, with no object for an entry. Field ids are the
- * spec's.
- */
+/** Decodes a manifest's Avro straight into arrays, by the field ids of Iceberg's spec. */
 final class ManifestDecoder {
   private static final int STATUS = 0;
   private static final int DATA_FILE = 2;
@@ -61,7 +58,7 @@ final class ManifestDecoder {
   private final BytesVector referencedFiles = new BytesVector();
   private final long[] contentOffsets;
   private final long[] contentSizes;
-  private final byte[] wideKey = new byte[OrderedValues.WIDE_DECIMAL_BYTES];
+  private final byte[] wideDecimal = new byte[OrderedValues.WIDE_DECIMAL_BYTES];
   private int entry;
   private long nextRowId;
 
@@ -91,7 +88,7 @@ final class ManifestDecoder {
       decoder = read(file, file.schema(false), ref, types);
     }
     // A file cut exactly between two blocks looks whole, but for its length and its count.
-    // Writers have recorded either wrongly, so one that agrees clears the file.
+    // Writers have recorded either wrongly, so the file is accepted if one agrees.
     if (bytes.length < ref.length()
         && (decoder.entry < ref.liveFiles() || (ref.liveFiles() < 0 && file.mayBeCut()))) {
       throw new CorruptFileException(
@@ -238,14 +235,14 @@ final class ManifestDecoder {
       if (index < 0 || value.kind() == AvroType.Kind.NULL || layout.fields().get(index).isVoid()) {
         value.skip(in);
       } else if (partitions[index] instanceof LongVector longs) {
-        longs.appendLong(readLongKey(value, in));
+        longs.appendLong(readLong(value, in));
       } else {
-        readBytesKey(layout.fields().get(index).type(), value, in, (BytesVector) partitions[index]);
+        readBytes(layout.fields().get(index).type(), value, in, (BytesVector) partitions[index]);
       }
     }
   }
 
-  private static long readLongKey(AvroType value, ByteReader in) {
+  private static long readLong(AvroType value, ByteReader in) {
     return switch (value.kind()) {
       case LONG -> in.zigzagVarint();
       case BOOLEAN -> in.unsignedByte();
@@ -263,19 +260,19 @@ final class ManifestDecoder {
     };
   }
 
-  private void readBytesKey(Type type, AvroType value, ByteReader in, BytesVector into) {
+  private void readBytes(Type type, AvroType value, ByteReader in, BytesVector into) {
     if (value.kind() != AvroType.Kind.BYTES && value.kind() != AvroType.Kind.FIXED) {
-      into.append(ByteBuffer.allocate(Long.BYTES).putLong(readLongKey(value, in)).array());
+      into.append(ByteBuffer.allocate(Long.BYTES).putLong(readLong(value, in)).array());
     } else if (type.typeId() == Type.TypeID.DECIMAL) {
       int length = value.length(in);
-      OrderedValues.widen(in.array(), in.skip(length), length, wideKey);
-      into.appendBytes(wideKey, 0, wideKey.length);
+      OrderedValues.widen(in.array(), in.skip(length), length, wideDecimal);
+      into.appendBytes(wideDecimal, 0, wideDecimal.length);
     } else if (type.typeId() == Type.TypeID.UUID && value.kind() == AvroType.Kind.FIXED) {
       if (value.size() != 2 * Long.BYTES) {
         throw new CorruptFileException("a UUID has " + value.size() + " bytes");
       }
       byte[] text = new byte[OrderedValues.UUID_TEXT_BYTES];
-      OrderedValues.spellUuid(in.array(), in.skip(value.size()), text);
+      OrderedValues.formatUuid(in.array(), in.skip(value.size()), text);
       into.append(text);
     } else {
       appendBytes(into, value, in);

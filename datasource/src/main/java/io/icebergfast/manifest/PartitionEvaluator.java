@@ -30,15 +30,15 @@ import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges a leaf by partition values. An ordered transform is inverted, which turns bounds on a
+ * Evaluates a leaf on partition values. An ordered transform is inverted, which turns bounds on a
  * partition field into bounds on its source column; a bucket is matched by hashing the wanted
  * values.
  */
 public final class PartitionEvaluator {
-  private static final int MOST_BUCKETED_VALUES = 100_000;
+  private static final int MAX_BUCKETED_VALUES = 100_000;
   private static final long MICROS_PER_HOUR = 3_600_000_000L;
   // The hours of the most extreme timestamps overflow an int, and land at least this far from zero.
-  private static final long LEAST_WRAPPED_HOUR = (1L << 32) - Long.MAX_VALUE / MICROS_PER_HOUR - 1;
+  private static final long MIN_WRAPPED_HOUR = (1L << 32) - Long.MAX_VALUE / MICROS_PER_HOUR - 1;
 
   private final TableTypes types;
   private final IdentityHashMap<Condition.Leaf, Map<PartitionLayout.Field, Condition.Leaf>>
@@ -64,7 +64,7 @@ public final class PartitionEvaluator {
         if (source != null) {
           Verdict.refine(verdicts, source.evaluate(leaf));
         } else if (field.transform().startsWith("bucket") && leaf.function() == null) {
-          Verdict.refine(verdicts, judgeBuckets(leaf, field, partitions.get(i)));
+          Verdict.refine(verdicts, evaluateBuckets(leaf, field, partitions.get(i)));
         }
       }
     }
@@ -84,7 +84,8 @@ public final class PartitionEvaluator {
     return Integer.parseInt(transform, transform.indexOf('[') + 1, transform.length() - 1, 10);
   }
 
-  private byte[] judgeBuckets(Condition.Leaf leaf, PartitionLayout.Field field, Bounds partition) {
+  private byte[] evaluateBuckets(
+      Condition.Leaf leaf, PartitionLayout.Field field, Bounds partition) {
     byte[] verdicts =
         partition.evaluate(
             buckets
@@ -102,25 +103,25 @@ public final class PartitionEvaluator {
   }
 
   private static Condition.Leaf bucketsOf(Condition.Leaf leaf, PartitionLayout.Field field) {
-    List<Object> keys = leaf.values().members(MOST_BUCKETED_VALUES);
+    List<Object> values = leaf.values().members(MAX_BUCKETED_VALUES);
     Type type = field.sourceType();
-    if (keys == null || OrderedValues.isFloating(type)) {
+    if (values == null || OrderedValues.isFloating(type)) {
       return new Condition.Leaf(leaf.fieldId(), ValueSet.ALL, leaf.matchesNull());
     }
     Function<Object, Integer> bucket = Transforms.bucket(parameter(field)).bind(type);
     List<Object> wanted = new ArrayList<>();
-    for (Object key : keys) {
-      Object value =
+    for (Object value : values) {
+      Object boxed =
           switch (type.typeId()) {
-            case INTEGER, DATE -> (Object) (int) (long) key;
-            case DECIMAL -> OrderedValues.toDecimal((Types.DecimalType) type, key);
-            case STRING -> new String((byte[]) key, UTF_8);
-            case UUID -> uuidOrNull(new String((byte[]) key, UTF_8));
-            case BINARY, FIXED -> ByteBuffer.wrap((byte[]) key);
-            default -> key;
+            case INTEGER, DATE -> (Object) (int) (long) value;
+            case DECIMAL -> OrderedValues.toDecimal((Types.DecimalType) type, value);
+            case STRING -> new String((byte[]) value, UTF_8);
+            case UUID -> uuidOrNull(new String((byte[]) value, UTF_8));
+            case BINARY, FIXED -> ByteBuffer.wrap((byte[]) value);
+            default -> value;
           };
-      if (value != null) {
-        wanted.add((long) bucket.apply(value));
+      if (boxed != null) {
+        wanted.add((long) bucket.apply(boxed));
       }
     }
     return new Condition.Leaf(
@@ -184,8 +185,7 @@ public final class PartitionEvaluator {
         unbound(flags, row);
       }
       if (field.transform().equals("hour")
-          && (first <= -LEAST_WRAPPED_HOUR
-              || partition.upper().getLong(row) >= LEAST_WRAPPED_HOUR)) {
+          && (first <= -MIN_WRAPPED_HOUR || partition.upper().getLong(row) >= MIN_WRAPPED_HOUR)) {
         unbound(flags, row);
       }
     }
@@ -235,9 +235,9 @@ public final class PartitionEvaluator {
     }
   }
 
-  private static Object plusUnscaled(PartitionLayout.Field field, byte[] key, int amount) {
+  private static Object plusUnscaled(PartitionLayout.Field field, byte[] value, int amount) {
     Types.DecimalType type = (Types.DecimalType) field.sourceType();
     return OrderedValues.of(
-        type, OrderedValues.toDecimal(type, key).add(BigDecimal.valueOf(amount, type.scale())));
+        type, OrderedValues.toDecimal(type, value).add(BigDecimal.valueOf(amount, type.scale())));
   }
 }

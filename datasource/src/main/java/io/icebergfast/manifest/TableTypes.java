@@ -16,10 +16,7 @@ import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The types in which a scan reads a table's metadata: its own schema's, and for dropped columns
- * their last.
- */
+/** The types for reading manifests: the scan's schema, and a dropped column's last type. */
 public final class TableTypes {
   private final TableMetadata metadata;
   private final Schema schema;
@@ -72,10 +69,7 @@ public final class TableTypes {
         });
   }
 
-  /**
-   * Whether files may have been imported, with bounds taken from footers that Iceberg did not
-   * write.
-   */
+  /** Whether files may have been imported, with bounds copied from other writers' footers. */
   boolean hasImports() {
     return metadata.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING);
   }

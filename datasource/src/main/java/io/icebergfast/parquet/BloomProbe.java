@@ -21,24 +21,21 @@ import org.apache.parquet.format.BloomFilterHeader;
 import org.apache.parquet.format.SchemaElement;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The values of an equality or IN test, hashed as the file stores them and not as the table's type
- * would.
- */
+/** The values of an equality or IN predicate, hashed in the file's physical type. */
 public record BloomProbe(long[] hashes) {
   // At the usual 1% of false positives, a longer list all but surely hits.
-  private static final int MOST_VALUES = 512;
+  private static final int MAX_VALUES = 512;
 
   /** Returns null where a bloom filter cannot rule the values out. */
   public static @Nullable BloomProbe of(SchemaNode node, Type type, ValueSet values) {
-    List<Object> keys = values.members(MOST_VALUES);
-    if (keys == null) {
+    List<Object> members = values.members(MAX_VALUES);
+    if (members == null) {
       return null;
     }
     XxHash hash = new XxHash();
-    long[] hashes = new long[keys.size()];
+    long[] hashes = new long[members.size()];
     for (int i = 0; i < hashes.length; i++) {
-      byte[] stored = stored(node.element(), type, keys.get(i));
+      byte[] stored = stored(node.element(), type, members.get(i));
       if (stored == null) {
         return null;
       }
@@ -47,28 +44,31 @@ public record BloomProbe(long[] hashes) {
     return new BloomProbe(hashes);
   }
 
-  private static byte @Nullable [] stored(SchemaElement column, Type type, Object key) {
+  private static byte @Nullable [] stored(SchemaElement column, Type type, Object value) {
     int width = ValueDecoder.width(column);
     return switch (TypeAdapter.of(column, type)) {
       case SAME ->
-          key instanceof byte[] bytes ? bytes : width == 1 ? null : littleEndian((long) key, width);
+          value instanceof byte[] bytes
+              ? bytes
+              : width == 1 ? null : littleEndian((long) value, width);
       // NaN has many bit patterns.
       case FLOAT ->
-          (long) key == OrderedValues.NAN
+          (long) value == OrderedValues.NAN
               ? null
               : littleEndian(
-                  Float.floatToRawIntBits((float) OrderedValues.toDouble((long) key)), width);
+                  Float.floatToRawIntBits((float) OrderedValues.toDouble((long) value)), width);
       case DOUBLE ->
-          (long) key == OrderedValues.NAN
+          (long) value == OrderedValues.NAN
               ? null
-              : littleEndian(Double.doubleToRawLongBits(OrderedValues.toDouble((long) key)), width);
+              : littleEndian(
+                  Double.doubleToRawLongBits(OrderedValues.toDouble((long) value)), width);
       case UUID_TEXT -> {
-        String digits = new String((byte[]) key, UTF_8).replace("-", "");
+        String digits = new String((byte[]) value, UTF_8).replace("-", "");
         yield digits.matches("[0-9a-f]{32}") ? HexFormat.of().parseHex(digits) : null;
       }
       case SHORT_DECIMAL, WIDE_DECIMAL -> {
         BigInteger unscaled =
-            OrderedValues.toDecimal((Types.DecimalType) type, key).unscaledValue();
+            OrderedValues.toDecimal((Types.DecimalType) type, value).unscaledValue();
         yield width < 0 || width > OrderedValues.WIDE_DECIMAL_BYTES
             ? null
             : ValueDecoder.storesBytes(column)

@@ -41,9 +41,7 @@ public record Chunk(
   private static final ColumnMetaData.@Nullable _Fields BLOOM_LENGTH =
       ColumnMetaData._Fields.findByName("bloom_filter_length");
 
-  /**
-   * {@code landmarks} are the offsets at which anything starts, and so where a bloom filter ends.
-   */
+  /** {@code landmarks} are the start offsets of all parts; a bloom filter ends at the next. */
   static Chunk of(ColumnChunk chunk, boolean ordered, TreeSet<Long> landmarks, long footerOffset) {
     ColumnMetaData meta = chunk.meta_data;
     Statistics statistics = meta.isSetStatistics() ? meta.statistics : new Statistics();
@@ -111,8 +109,8 @@ public record Chunk(
   }
 
   /**
-   * Without page counts only version 1's list is telling: version 2 lists PLAIN for the dictionary
-   * itself.
+   * Without page counts only version 1's list is conclusive: version 2 lists PLAIN for the
+   * dictionary itself.
    */
   private static boolean listsOnlyDictionary(List<Encoding> encodings) {
     return encodings.contains(Encoding.PLAIN_DICTIONARY)

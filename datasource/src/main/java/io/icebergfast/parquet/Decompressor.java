@@ -76,9 +76,7 @@ public final class Decompressor implements AutoCloseable {
     return lz4.decompress(in.array(), in.start(), in.length(), out, at, most);
   }
 
-  /**
-   * Hadoop frames LZ4 blocks with big-endian lengths; some writers gave this name to bare blocks.
-   */
+  /** Hadoop frames LZ4 blocks with their lengths, but some writers store bare blocks. */
   private int hadoopLz4(Slice in, byte[] out, int length) {
     ByteBuffer frames = ByteBuffer.wrap(in.array(), in.start(), in.length());
     int written = 0;

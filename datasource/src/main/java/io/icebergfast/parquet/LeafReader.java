@@ -181,7 +181,7 @@ public final class LeafReader implements RowFilter.Column {
       return;
     }
     if (page.allPresent && page.dictionaryEncoded) {
-      vector.gather(pages.dictionary(), page.ids, from, to, 0);
+      vector.gather(pages.dictionary(), page.ids, from, to);
     } else if (page.allPresent) {
       vector.appendRange(page.values, from, to);
     } else {
@@ -236,7 +236,7 @@ public final class LeafReader implements RowFilter.Column {
         entries[i] = ids[entries[i]];
       }
     }
-    vector.gather(page.dictionaryEncoded ? pages.dictionary() : page.values, entries, 0, count, 0);
+    vector.gather(page.dictionaryEncoded ? pages.dictionary() : page.values, entries, 0, count);
   }
 
   private int[] indexes(int count) {
@@ -280,10 +280,7 @@ public final class LeafReader implements RowFilter.Column {
     }
   }
 
-  /**
-   * The place in the dictionary of each of the current page's rows, -1 for null; null if the page
-   * has no dictionary.
-   */
+  /** The dictionary id of each row, -1 for null; null if the page has no dictionary. */
   public int @Nullable [] dictionaryIds(Rows rows) {
     Page page = pages.page();
     if (!page.dictionaryEncoded || page.valueCount == 0) {

@@ -177,13 +177,13 @@ final class Page {
   }
 
   /** Spark would refuse a wide decimal beyond its precision, but could not name the file. */
-  private FlatVector checked(FlatVector keys) {
-    for (int i = 0; decimalRange.size() > 0 && i < keys.size(); i++) {
-      if (decimalRange.compare(0, keys, i) > 0 || decimalRange.compare(1, keys, i) < 0) {
+  private FlatVector checked(FlatVector decoded) {
+    for (int i = 0; decimalRange.size() > 0 && i < decoded.size(); i++) {
+      if (decimalRange.compare(0, decoded, i) > 0 || decimalRange.compare(1, decoded, i) < 0) {
         throw new CorruptFileException("a decimal has more digits than its column");
       }
     }
-    return keys;
+    return decoded;
   }
 
   private Slice decompress(CompressionCodec codec, Slice body, int length) {

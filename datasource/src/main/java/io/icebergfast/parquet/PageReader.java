@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * column repeats and only its levels can say how many rows the page has.
  */
 public final class PageReader {
-  private static final int MOST_SHARED_STRINGS = 4096;
+  private static final int MAX_SHARED_STRINGS = 4096;
   // Writers have understated a chunk's size, so it is held only against a page that is costly.
   private static final long HARMLESS_PAGE = 64 << 20;
 
@@ -114,9 +114,7 @@ public final class PageReader {
     return ranges;
   }
 
-  /**
-   * Goes back to before the first row, for a pass that reads the given {@link #rangesOf ranges}.
-   */
+  /** Rewinds for a pass that reads the given {@link #rangesOf ranges}. */
   void rewind(List<Range> ranges) {
     cursor.seek(ranges.get(0).start());
     dictionaryPlanned = offsets != null && cursor.position() < offsets.offsets()[0];
@@ -228,7 +226,7 @@ public final class PageReader {
         : failure;
   }
 
-  /** The chunk's dictionary, as keys. */
+  /** The chunk's dictionary, as values. */
   public FlatVector dictionary() {
     if (dictionary == null) {
       long resume = cursor.position();
@@ -243,17 +241,17 @@ public final class PageReader {
     return dictionary;
   }
 
-  private FlatVector readDictionary(PageHeader dictionaryHeader, TypeAdapter toKeys) {
-    FlatVector keys =
+  private FlatVector readDictionary(PageHeader dictionaryHeader, TypeAdapter toValues) {
+    FlatVector values =
         page.decodeDictionary(
-            dictionaryHeader, readBody(dictionaryHeader), chunk.codec(), column, toKeys);
+            dictionaryHeader, readBody(dictionaryHeader), chunk.codec(), column, toValues);
     // With fewer repeats, making each string once saves less than finding it again costs.
-    if (keys instanceof BytesVector strings
-        && keys.size() <= Math.min(MOST_SHARED_STRINGS, chunk.valueCount() / 16)) {
+    if (values instanceof BytesVector strings
+        && values.size() <= Math.min(MAX_SHARED_STRINGS, chunk.valueCount() / 16)) {
       strings.shareStrings();
     }
     dataStart = cursor.position();
-    return keys;
+    return values;
   }
 
   private PageHeader readHeader() {

@@ -75,21 +75,21 @@ public final class ParquetBounds {
 
   private Bounds bounds(
       byte[] flags, List<byte @Nullable []> lower, List<byte @Nullable []> upper) {
-    FlatVector lowerKeys = FlatVector.forValuesOf(type);
-    FlatVector upperKeys = FlatVector.forValuesOf(type);
+    FlatVector lowerValues = FlatVector.forValuesOf(type);
+    FlatVector upperValues = FlatVector.forValuesOf(type);
     ValueDecoder decoder = new ValueDecoder(Limits.DEFAULTS);
     TypeAdapter.Scratch scratch = new TypeAdapter.Scratch();
     for (int row = 0; row < flags.length; row++) {
-      Object least = key(lower.get(row), decoder, scratch);
-      Object greatest = key(upper.get(row), decoder, scratch);
-      lowerKeys.fill(least, 1);
-      upperKeys.fill(greatest, 1);
+      Object least = decode(lower.get(row), decoder, scratch);
+      Object greatest = decode(upper.get(row), decoder, scratch);
+      lowerValues.fill(least, 1);
+      upperValues.fill(greatest, 1);
       flags[row] = (byte) (flags[row] | (least != null && greatest != null ? Bounds.BOUNDED : 0));
     }
-    return new Bounds(flags, lowerKeys, upperKeys).withoutDoubtful(type);
+    return new Bounds(flags, lowerValues, upperValues).withoutInvalid(type);
   }
 
-  private @Nullable Object key(
+  private @Nullable Object decode(
       byte @Nullable [] bound, ValueDecoder decoder, TypeAdapter.Scratch scratch) {
     // INT96 has no agreed order, and unsigned numbers have had two.
     if (bound == null || adapter == TypeAdapter.INT96 || TypeAdapter.isUnsigned(column)) {

@@ -26,8 +26,8 @@ public final class ParquetFile {
   private static final int TRAILER = 8;
   private static final int MAGIC = 0x31524150;
   private static final int ENCRYPTED_MAGIC = 0x45524150; // PARE
-  private static final int LEAST_TAIL = 64 << 10;
-  private static final int MOST_TAIL = 512 << 10;
+  private static final int MIN_TAIL = 64 << 10;
+  private static final int MAX_TAIL = 512 << 10;
   // Footer and page indexes are rarely more than a thousandth of a file.
   private static final int TAIL_SHARE = 1000;
   // Indexes at most this far apart come in one request.
@@ -48,10 +48,7 @@ public final class ParquetFile {
   private final CompletableFuture<Footer> footer;
   private volatile @Nullable Block tail;
 
-  /**
-   * Starts to load the footer. If that takes a request, a file of at most {@code wholeUpTo} bytes
-   * comes whole.
-   */
+  /** Starts to load the footer. A file of at most {@code wholeUpTo} bytes is fetched whole. */
   public ParquetFile(RemoteFile file, Fetcher fetcher, MetadataCache.View cache, long wholeUpTo) {
     this.file = file;
     this.fetcher = fetcher;
@@ -87,7 +84,7 @@ public final class ParquetFile {
     if (length < TRAILER) {
       return CompletableFuture.failedFuture(notParquet());
     }
-    long guess = Math.min(MOST_TAIL, Math.max(LEAST_TAIL, length / TAIL_SHARE));
+    long guess = Math.min(MAX_TAIL, Math.max(MIN_TAIL, length / TAIL_SHARE));
     int size = (int) (length <= Math.min(wholeUpTo, 1 << 30) ? length : Math.min(length, guess));
     Block end = fetcher.fetch(file, length - size, size);
     tail = end;
@@ -133,9 +130,7 @@ public final class ParquetFile {
     return fetcher.explain(file, new CorruptFileException("it does not end in a Parquet footer"));
   }
 
-  /**
-   * The bytes of some indexes or bloom filters. Those that lie close together come in one request.
-   */
+  /** Fetches indexes or bloom filters, with one request for those that lie close together. */
   public Map<Range, CompletableFuture<Slice>> indexes(Collection<Range> ranges) {
     List<Range> sorted =
         ranges.stream().distinct().sorted(Comparator.comparingLong(Range::start)).toList();
@@ -152,7 +147,7 @@ public final class ParquetFile {
       for (to = from + 1;
           to < sorted.size()
               && sorted.get(to).start() - end <= INDEX_GAP
-              && isAtHand(sorted.get(to)) == isAtHand(sorted.get(from));
+              && isInTail(sorted.get(to)) == isInTail(sorted.get(from));
           to++) {
         end = Math.max(end, sorted.get(to).end());
       }
@@ -169,13 +164,13 @@ public final class ParquetFile {
   }
 
   /** Whether an index costs no request. */
-  private boolean isAtHand(Range range) {
+  private boolean isInTail(Range range) {
     return footer.join().indexes().covers(range.start(), range.length());
   }
 
   private CompletableFuture<Slice> span(Range range) {
     int length = Math.toIntExact(range.length());
-    if (isAtHand(range)) {
+    if (isInTail(range)) {
       Block indexes = footer.join().indexes();
       return indexes
           .bytes()

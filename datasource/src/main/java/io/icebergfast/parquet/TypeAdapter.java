@@ -15,10 +15,7 @@ import org.apache.parquet.format.LogicalType;
 import org.apache.parquet.format.SchemaElement;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Turns values as a file stores them into the {@link OrderedValues} of the table's type, which may
- * be wider.
- */
+/** Converts stored values to the {@link OrderedValues} of the table's possibly wider type. */
 enum TypeAdapter {
   SAME,
   FLOAT,
@@ -183,21 +180,21 @@ enum TypeAdapter {
   }
 
   private void toBytes(FlatVector stored, BytesVector out) {
-    byte[] key =
+    byte[] value =
         new byte
             [this == UUID_TEXT ? OrderedValues.UUID_TEXT_BYTES : OrderedValues.WIDE_DECIMAL_BYTES];
     ByteBuffer bigEndian = ByteBuffer.allocate(Long.BYTES);
     for (int i = 0; i < stored.size(); i++) {
       if (!(stored instanceof BytesVector slices)) {
-        OrderedValues.widen(bigEndian.putLong(0, stored.getLong(i)).array(), 0, Long.BYTES, key);
+        OrderedValues.widen(bigEndian.putLong(0, stored.getLong(i)).array(), 0, Long.BYTES, value);
       } else if (this == WIDE_DECIMAL) {
-        OrderedValues.widen(slices.data(), slices.starts()[i], slices.lengths()[i], key);
+        OrderedValues.widen(slices.data(), slices.starts()[i], slices.lengths()[i], value);
       } else if (slices.lengths()[i] == UUID_BYTES) {
-        OrderedValues.spellUuid(slices.data(), slices.starts()[i], key);
+        OrderedValues.formatUuid(slices.data(), slices.starts()[i], value);
       } else {
         throw new CorruptFileException("a UUID has " + slices.lengths()[i] + " bytes");
       }
-      out.appendBytes(key, 0, key.length);
+      out.appendBytes(value, 0, value.length);
     }
   }
 }

@@ -23,21 +23,21 @@ public record Bounds(byte[] flags, FlatVector lower, FlatVector upper) {
   public static final int BOUNDED = HAS_LOWER | HAS_UPPER;
 
   /** The bounds of a column that has one value in each row of the table. */
-  public static Bounds ofConstants(FlatVector keys) {
-    byte[] flags = new byte[keys.size()];
+  public static Bounds ofConstants(FlatVector values) {
+    byte[] flags = new byte[values.size()];
     for (int row = 0; row < flags.length; row++) {
-      // An exact NaN is simply the greatest key.
-      flags[row] = (byte) (keys.isNullAt(row) ? ONLY_NULLS : NO_NULLS | NO_NANS | BOUNDED);
+      // An exact NaN is simply the greatest value.
+      flags[row] = (byte) (values.isNullAt(row) ? ONLY_NULLS : NO_NULLS | NO_NANS | BOUNDED);
     }
-    return new Bounds(flags, keys, keys);
+    return new Bounds(flags, values, values);
   }
 
   public boolean has(int row, int wanted) {
     return (flags[row] & wanted) == wanted;
   }
 
-  /** Forgets the bounds that no honest writer produces: NaN, or a lower above the upper. */
-  public Bounds withoutDoubtful(Type type) {
+  /** Drops the bounds that no correct writer produces: NaN, or a lower above the upper. */
+  public Bounds withoutInvalid(Type type) {
     boolean floating = OrderedValues.isFloating(type);
     for (int row = 0; row < flags.length; row++) {
       boolean nan =
@@ -51,7 +51,7 @@ public record Bounds(byte[] flags, FlatVector lower, FlatVector upper) {
     return this;
   }
 
-  /** The one pruning question: a {@link Verdict} for each row. */
+  /** A {@link Verdict} for each row. Manifests, files, row groups and pages all use this. */
   public byte[] evaluate(Condition.Leaf leaf) {
     byte[] verdicts = new byte[flags.length];
     for (int row = 0; row < verdicts.length; row++) {
@@ -120,7 +120,7 @@ public record Bounds(byte[] flags, FlatVector lower, FlatVector upper) {
     if (!has(row, NO_NULLS) && !other.has(otherRow, NO_NULLS)) {
       return true;
     }
-    // A NaN is flagged in a file's statistics but is a key in a partition, so any NaN may match.
+    // A NaN is flagged in a file's statistics but is a value in a partition, so any NaN may match.
     if (!has(row, NO_NANS) || !other.has(otherRow, NO_NANS)) {
       return true;
     }

@@ -25,8 +25,8 @@ public sealed interface Condition extends Serializable {
 
   /**
    * A column, or a partition transform of it, is in a set, or is null where {@code matchesNull}.
-   * Only the planner judges transforms. A leaf with a {@code function} tests that function's
-   * result, and is judged only by bounds.
+   * Only the planner evaluates transforms. A leaf with a {@code function} tests that function's
+   * result, and is evaluated only on bounds.
    */
   record Leaf(
       int fieldId,
@@ -43,7 +43,7 @@ public sealed interface Condition extends Serializable {
       this(fieldId, IDENTITY, values, matchesNull);
     }
 
-    /** The {@link Verdict} on all keys from one to another, or on null if both are. */
+    /** The {@link Verdict} on all values from one to another, or on null if both are. */
     byte evaluate(@Nullable Object lower, @Nullable Object upper) {
       ValueFunction.Image image = requireNonNull(function).image(lower, upper);
       if (image == null) {
@@ -163,19 +163,10 @@ public sealed interface Condition extends Serializable {
   }
 
   private static Leaf merge(boolean all, Leaf left, Leaf right) {
-    return all
-        ? new Leaf(
-            left.fieldId,
-            left.transform,
-            left.function,
-            left.values.intersect(right.values),
-            left.matchesNull && right.matchesNull)
-        : new Leaf(
-            left.fieldId,
-            left.transform,
-            left.function,
-            left.values.union(right.values),
-            left.matchesNull || right.matchesNull);
+    ValueSet values = all ? left.values.intersect(right.values) : left.values.union(right.values);
+    boolean nulls =
+        all ? left.matchesNull && right.matchesNull : left.matchesNull || right.matchesNull;
+    return new Leaf(left.fieldId, left.transform, left.function, values, nulls);
   }
 
   private static Condition folded(Condition condition) {

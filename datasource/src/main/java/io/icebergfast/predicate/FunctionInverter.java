@@ -8,15 +8,11 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
-/**
- * Turns a test behind a function into a test of the column itself, by halving the column's range.
- */
+/** Turns a predicate on a function into one on its column, by bisecting the column's range. */
 public final class FunctionInverter {
   private FunctionInverter() {}
 
-  /**
-   * A plain leaf that keeps every row within the bounds which the given one keeps, and few others.
-   */
+  /** A leaf without a function that keeps at least the same rows within the bounds. */
   public static Condition of(Condition.Leaf leaf, Bounds bounds, int probes) {
     if (!requireNonNull(leaf.function()).keepsOrder()
         || !bounds.has(0, Bounds.BOUNDED)

@@ -13,7 +13,7 @@ public interface RowFilter {
 
   /** The values that a filter tests. */
   interface Column {
-    /** The keys of the rows, one slot for each. */
+    /** The values of the rows, one slot for each. */
     FlatVector read(Rows rows);
 
     /**
@@ -21,10 +21,10 @@ public interface RowFilter {
      * once, and to leave the strings where they are.
      */
     default void test(Condition.Leaf leaf, Rows rows, boolean[] matches) {
-      FlatVector keys = read(rows);
-      leaf.values().test(keys, matches);
-      for (int i = 0; keys.hasNull() && i < keys.size(); i++) {
-        matches[i] = keys.isNullAt(i) ? leaf.matchesNull() : matches[i];
+      FlatVector values = read(rows);
+      leaf.values().test(values, matches);
+      for (int i = 0; values.hasNull() && i < values.size(); i++) {
+        matches[i] = values.isNullAt(i) ? leaf.matchesNull() : matches[i];
       }
     }
 

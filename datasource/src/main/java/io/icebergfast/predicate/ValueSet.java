@@ -17,8 +17,8 @@ import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A set of {@link OrderedValues}, held as the sorted keys at which membership flips. Every
- * comparison, IN list and prefix test is such a set, and so is its negation. Two keys of the same
+ * A set of {@link OrderedValues}, held as the sorted boundaries at which membership flips. Every
+ * comparison, IN list and prefix test is such a set, and so is its negation. Two values of the same
  * rank (the number of boundaries at or below them) have no flip between them, which is all that
  * pruning needs.
  */
@@ -35,41 +35,42 @@ public final class ValueSet implements Serializable {
   private ValueSet(boolean startsInside, List<Object> boundaries) {
     boolean ofBytes = !boundaries.isEmpty() && boundaries.get(0) instanceof byte[];
     this.startsInside = startsInside;
-    this.longs = ofBytes ? new long[0] : boundaries.stream().mapToLong(key -> (long) key).toArray();
+    this.longs =
+        ofBytes ? new long[0] : boundaries.stream().mapToLong(value -> (long) value).toArray();
     this.bytes =
         ofBytes
-            ? boundaries.stream().map(key -> (byte[]) key).toArray(byte[][]::new)
+            ? boundaries.stream().map(value -> (byte[]) value).toArray(byte[][]::new)
             : new byte[0][];
   }
 
-  /** The keys that SQL calls greater than or equal to this one. */
-  public static ValueSet atLeast(Type type, Object key) {
-    return new ValueSet(false, List.of(isZero(type, key) ? OrderedValues.NEGATIVE_ZERO : key));
+  /** The values that SQL calls greater than or equal to this one. */
+  public static ValueSet atLeast(Type type, Object value) {
+    return new ValueSet(false, List.of(isZero(type, value) ? OrderedValues.NEGATIVE_ZERO : value));
   }
 
-  public static ValueSet above(Type type, Object key) {
-    Object next = successor(isZero(type, key) ? OrderedValues.POSITIVE_ZERO : key);
+  public static ValueSet above(Type type, Object value) {
+    Object next = successor(isZero(type, value) ? OrderedValues.POSITIVE_ZERO : value);
     return next == null ? NONE : new ValueSet(false, List.of(next));
   }
 
-  /** The keys that SQL calls equal to one of these. */
-  public static ValueSet anyOf(Type type, Collection<Object> keys) {
+  /** The values that SQL calls equal to one of these. */
+  public static ValueSet anyOf(Type type, Collection<Object> values) {
     TreeSet<Object> sorted = new TreeSet<>(OrderedValues::compare);
-    for (Object key : keys) {
+    for (Object value : values) {
       sorted.addAll(
-          isZero(type, key)
+          isZero(type, value)
               ? List.of(OrderedValues.NEGATIVE_ZERO, OrderedValues.POSITIVE_ZERO)
-              : List.of(key));
+              : List.of(value));
     }
     List<Object> boundaries = new ArrayList<>();
-    for (Object key : sorted) {
+    for (Object value : sorted) {
       int last = boundaries.size() - 1;
-      if (last >= 0 && OrderedValues.compare(boundaries.get(last), key) == 0) {
+      if (last >= 0 && OrderedValues.compare(boundaries.get(last), value) == 0) {
         boundaries.remove(last);
       } else {
-        boundaries.add(key);
+        boundaries.add(value);
       }
-      Object next = successor(key);
+      Object next = successor(value);
       if (next != null) {
         boundaries.add(next);
       }
@@ -82,15 +83,15 @@ public final class ValueSet implements Serializable {
     return new ValueSet(false, after == null ? List.<Object>of(prefix) : List.of(prefix, after));
   }
 
-  private static boolean isZero(Type type, Object key) {
-    return OrderedValues.isFloating(type) && OrderedValues.toDouble((long) key) == 0;
+  private static boolean isZero(Type type, Object value) {
+    return OrderedValues.isFloating(type) && OrderedValues.toDouble((long) value) == 0;
   }
 
-  private static @Nullable Object successor(Object key) {
-    if (key instanceof byte[] value) {
-      return Arrays.copyOf(value, value.length + 1);
+  private static @Nullable Object successor(Object value) {
+    if (value instanceof byte[] raw) {
+      return Arrays.copyOf(raw, raw.length + 1);
     }
-    return (long) key == Long.MAX_VALUE ? null : (long) key + 1;
+    return (long) value == Long.MAX_VALUE ? null : (long) value + 1;
   }
 
   public ValueSet complement() {
@@ -106,10 +107,10 @@ public final class ValueSet implements Serializable {
     flips.addAll(other.boundaries());
     boolean inside = startsInside && other.startsInside;
     List<Object> boundaries = new ArrayList<>();
-    for (Object key : flips) {
-      if (inside != (contains(key) && other.contains(key))) {
+    for (Object value : flips) {
+      if (inside != (contains(value) && other.contains(value))) {
         inside = !inside;
-        boundaries.add(key);
+        boundaries.add(value);
       }
     }
     return new ValueSet(startsInside && other.startsInside, boundaries);
@@ -121,7 +122,7 @@ public final class ValueSet implements Serializable {
 
   private List<Object> boundaries() {
     return longs.length > 0
-        ? Arrays.stream(longs).<Object>mapToObj(key -> key).toList()
+        ? Arrays.stream(longs).<Object>mapToObj(value -> value).toList()
         : List.<Object>of((Object[]) bytes);
   }
 
@@ -133,35 +134,36 @@ public final class ValueSet implements Serializable {
     }
     List<Object> members = new ArrayList<>();
     for (int i = 0; i < boundaries.size(); i += 2) {
-      Object key = boundaries.get(i);
+      Object value = boundaries.get(i);
       Object end = boundaries.get(i + 1);
       boolean endless =
-          key instanceof byte[] from
+          value instanceof byte[] from
               ? !isZeroPadded(from, (byte[]) end)
-              : Long.compareUnsigned((long) end - (long) key, most - members.size()) > 0;
+              : Long.compareUnsigned((long) end - (long) value, most - members.size()) > 0;
       if (endless || members.size() >= most) {
         return null;
       }
-      for (; OrderedValues.compare(key, end) < 0; key = requireNonNull(successor(key))) {
-        members.add(key);
+      for (; OrderedValues.compare(value, end) < 0; value = requireNonNull(successor(value))) {
+        members.add(value);
       }
     }
     return members;
   }
 
-  private static boolean isZeroPadded(byte[] key, byte[] longer) {
-    return longer.length > key.length && Arrays.equals(Arrays.copyOf(key, longer.length), longer);
+  private static boolean isZeroPadded(byte[] value, byte[] longer) {
+    return longer.length > value.length
+        && Arrays.equals(Arrays.copyOf(value, longer.length), longer);
   }
 
-  public boolean contains(Object key) {
-    return isInside(rank(key));
+  public boolean contains(Object value) {
+    return isInside(rank(value));
   }
 
-  private int rank(Object key) {
-    return key instanceof byte[] value ? rank(value, 0, value.length) : rank((long) key);
+  private int rank(Object value) {
+    return value instanceof byte[] raw ? rank(raw, 0, raw.length) : rank((long) value);
   }
 
-  /** The {@link Verdict} on all keys from one to another. */
+  /** The {@link Verdict} on all values from one to another. */
   byte evaluate(Object least, Object greatest) {
     return rank(least) != rank(greatest)
         ? Verdict.SOME
@@ -194,8 +196,8 @@ public final class ValueSet implements Serializable {
     return new ValueSet(false, List.copyOf(flips));
   }
 
-  public boolean contains(FlatVector keys, int row) {
-    return isInside(rank(keys, row));
+  public boolean contains(FlatVector column, int row) {
+    return isInside(rank(column, row));
   }
 
   boolean containsNan() {
@@ -206,14 +208,14 @@ public final class ValueSet implements Serializable {
     return startsInside == ((rank & 1) == 0);
   }
 
-  int rank(FlatVector keys, int row) {
-    return keys instanceof BytesVector slices
+  int rank(FlatVector column, int row) {
+    return column instanceof BytesVector slices
         ? rank(slices.data(), slices.starts()[row], slices.lengths()[row])
-        : rank(((LongVector) keys).values()[row]);
+        : rank(((LongVector) column).values()[row]);
   }
 
-  private int rank(long key) {
-    int found = Arrays.binarySearch(longs, key);
+  private int rank(long value) {
+    int found = Arrays.binarySearch(longs, value);
     return found < 0 ? -found - 1 : found + 1;
   }
 
@@ -232,31 +234,33 @@ public final class ValueSet implements Serializable {
     return low;
   }
 
-  /** Writes for each slot whether its key is a member. What is written for a null is arbitrary. */
+  /**
+   * Writes for each slot whether its value is a member. What is written for a null is arbitrary.
+   */
   @SuppressWarnings("ShortCircuitBoolean") // A branch for each row would be mispredicted.
-  public void test(FlatVector keys, boolean[] members) {
-    int size = keys.size();
+  public void test(FlatVector column, boolean[] members) {
+    int size = column.size();
     if (boundaryCount() == 0) {
       Arrays.fill(members, 0, size, startsInside);
-    } else if (keys instanceof LongVector vector && longs.length <= 2) {
+    } else if (column instanceof LongVector vector && longs.length <= 2) {
       long[] values = vector.values();
       long least = longs[0];
       long greatest = longs.length == 2 ? longs[1] - 1 : Long.MAX_VALUE;
       for (int i = 0; i < size; i++) {
         members[i] = (values[i] < least | values[i] > greatest) == startsInside;
       }
-    } else if (keys instanceof LongVector vector) {
+    } else if (column instanceof LongVector vector) {
       testMany(vector, members);
-    } else if (keys instanceof BytesVector vector && isSingleBytesKey()) {
+    } else if (column instanceof BytesVector vector && isSingleByteString()) {
       testEqual(vector, bytes[0], members);
     } else {
       for (int i = 0; i < size; i++) {
-        members[i] = contains(keys, i);
+        members[i] = contains(column, i);
       }
     }
   }
 
-  /** In clustered data most keys have the rank of the one before, and need no search. */
+  /** In clustered data most values have the rank of the one before, and need no search. */
   private void testMany(LongVector vector, boolean[] members) {
     long[] values = vector.values();
     int rank = 0;
@@ -269,24 +273,24 @@ public final class ValueSet implements Serializable {
     }
   }
 
-  private boolean isSingleBytesKey() {
+  private boolean isSingleByteString() {
     return bytes.length == 2
         && bytes[0].length > 0
         && bytes[1].length == bytes[0].length + 1
         && isZeroPadded(bytes[0], bytes[1]);
   }
 
-  private void testEqual(BytesVector vector, byte[] key, boolean[] members) {
+  private void testEqual(BytesVector vector, byte[] value, boolean[] members) {
     byte[] data = vector.data();
     int[] starts = vector.starts();
     int[] lengths = vector.lengths();
-    int last = key.length - 1;
+    int last = value.length - 1;
     for (int i = 0; i < vector.size(); i++) {
       // The last byte goes first, because unequal values often share a prefix.
       boolean equal =
-          lengths[i] == key.length
-              && data[starts[i] + last] == key[last]
-              && Arrays.equals(data, starts[i], starts[i] + last, key, 0, last);
+          lengths[i] == value.length
+              && data[starts[i] + last] == value[last]
+              && Arrays.equals(data, starts[i], starts[i] + last, value, 0, last);
       members[i] = equal != startsInside;
     }
   }

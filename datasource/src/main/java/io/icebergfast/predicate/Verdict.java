@@ -19,7 +19,7 @@ public final class Verdict {
     return verdicts;
   }
 
-  /** Settles the open verdicts by a second source of evidence about the same rows. */
+  /** Replaces each SOME by the verdict of other statistics on the same rows. */
   public static void refine(byte[] verdicts, byte[] evidence) {
     for (int i = 0; i < verdicts.length; i++) {
       verdicts[i] = verdicts[i] == SOME ? evidence[i] : verdicts[i];

@@ -9,10 +9,7 @@ import java.util.BitSet;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The last steps for some consecutive rows of a file: the filter, the deletes, and then the
- * projection.
- */
+/** Applies the filter, the deletes and the projection to consecutive rows of a file. */
 final class BatchBuilder {
   private final ReadContext context;
   private final Deletes deletes;
@@ -53,7 +50,7 @@ final class BatchBuilder {
     return livePositions;
   }
 
-  /** Reads the cursor's next batch, which may be empty. Returns null at its end. */
+  /** Reads the next batch, which may be empty. Returns null at its end. */
   @Nullable ColumnarBatch next(BatchCursor cursor, RowFilter filter, boolean countsDecoded) {
     if (!cursor.next(rows)) {
       return null;

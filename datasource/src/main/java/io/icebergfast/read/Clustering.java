@@ -3,8 +3,6 @@ package io.icebergfast.read;
 import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.cache.ReadResources;
-import io.icebergfast.io.Range;
-import io.icebergfast.io.Slice;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.parquet.Footer;
@@ -28,9 +26,7 @@ public final class Clustering {
 
   private Clustering() {}
 
-  /**
-   * Asks the files first, and then the pages of the largest, whose footer a scan will need anyway.
-   */
+  /** Checks the files' bounds, and then the row groups and pages of the largest file. */
   public static boolean holds(
       ReadResources resources,
       ReadSpec spec,

@@ -12,15 +12,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one field, at any depth, for the rows of a batch. */
 interface ColumnReader {
-  /**
-   * Returns a vector of {@code slots} values: one for each row, or for each element of the list
-   * above.
-   */
+  /** Returns {@code slots} values: one for each row, or for each element within a list. */
   Vector read(Rows rows, int slots);
 
-  /**
-   * A field with one value throughout: a key, null, or for a struct the list of its fields' values.
-   */
+  /** A constant field. A struct's value is the list of its fields' values. */
   static ColumnReader constant(Type type, @Nullable Object value) {
     Vector vector = Vector.of(type);
     return (rows, slots) -> {

@@ -16,10 +16,7 @@ public interface Deletes {
     return CompletableFuture.completedFuture(this);
   }
 
-  /**
-   * Clears the deleted positions among some consecutive rows, which are numbered from {@code
-   * firstRow}.
-   */
+  /** Clears the deleted rows. Bit zero stands for the position {@code firstRow}. */
   default void clearPositions(long firstRow, BitSet rows) {}
 
   /** The paths to the columns that {@link #keyFilter} reads. */

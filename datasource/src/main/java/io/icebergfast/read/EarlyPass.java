@@ -11,9 +11,7 @@ import java.util.BitSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Runs a filter on its own columns, so that only the surviving rows' pages of the rest are fetched.
- */
+/** Late materialization: filters on a few columns before the others are fetched. */
 final class EarlyPass {
   // Fewer bytes than this arrive in less time than the round trip that could save them.
   private static final long MIN_BYTES_TO_SAVE = 1 << 20;

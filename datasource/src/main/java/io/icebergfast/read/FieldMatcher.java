@@ -45,9 +45,7 @@ final class FieldMatcher {
     return null;
   }
 
-  /**
-   * The element of a list's repeated field, by Parquet's rules for the layouts of older writers.
-   */
+  /** A list's element, by Parquet's backward-compatibility rules. */
   static SchemaNode elementOf(SchemaNode list, SchemaNode repeated) {
     boolean isItsOwnElement =
         repeated.children().size() != 1

@@ -21,10 +21,7 @@ public final class FieldPaths {
     return path.type().isStructType() ? leafOf(path.type().asStructType().fields().get(0)) : path;
   }
 
-  /**
-   * The same path with every step optional. A key column may be missing from files on either side
-   * of its life.
-   */
+  /** The path with every step optional, as files may predate a key column or its drop. */
   public static NestedField optional(NestedField path) {
     Type type =
         path.type().isStructType()
@@ -33,10 +30,10 @@ public final class FieldPaths {
     return NestedField.from(path).asOptional().ofType(type).build();
   }
 
-  /** The keys at the end of a path, null wherever a struct on the way is. */
+  /** The values at the end of a path, null wherever a struct on the way is. */
   public static FlatVector valuesOf(Vector top, FlatVector scratch) {
-    if (top instanceof FlatVector keys) {
-      return keys;
+    if (top instanceof FlatVector flat) {
+      return flat;
     }
     Vector leaf = top;
     while (leaf instanceof StructVector) {

@@ -20,7 +20,7 @@ import java.util.function.Function;
 import org.apache.iceberg.FileFormat;
 import org.jspecify.annotations.Nullable;
 
-/** One slice of a file: first its footer and deletes on their way, then its parts. */
+/** Loads the footer and the deletes of one file slice, and then opens its row groups. */
 final class FileSliceRead implements AutoCloseable {
   // Two tasks that share a row group both fetch its dictionaries and the pages at the cut.
   private static final long SHAREABLE_ROW_GROUP = 4 << 20;

@@ -19,12 +19,9 @@ final class LeafReaders {
 
   private LeafReaders() {}
 
-  @SafeVarargs
-  static Set<LeafReader> union(Set<LeafReader>... sets) {
-    Set<LeafReader> all = new LinkedHashSet<>();
-    for (Set<LeafReader> set : sets) {
-      all.addAll(set);
-    }
+  static Set<LeafReader> union(Set<LeafReader> leaves, Set<LeafReader> others) {
+    Set<LeafReader> all = new LinkedHashSet<>(leaves);
+    all.addAll(others);
     return all;
   }
 

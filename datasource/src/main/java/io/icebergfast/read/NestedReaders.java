@@ -31,9 +31,7 @@ final class NestedReaders {
     }
   }
 
-  /**
-   * A struct that is null below the level {@code present}. Without a {@code shapeLeaf} it never is.
-   */
+  /** A struct that is null where {@code shapeLeaf}, if any, is below level {@code present}. */
   static ColumnReader struct(
       Type type,
       List<ColumnReader> fields,
@@ -46,9 +44,9 @@ final class NestedReaders {
       vector.clear();
       vector.extend(slots);
       if (shapeLeaf != null) {
-        FlatVector keys = shapeLeaf.read(rows);
+        FlatVector values = shapeLeaf.read(rows);
         boolean repeats = shapeLeaf.column().repetition() > 0;
-        if (repeats || keys.hasNull() || keys.size() != slots) {
+        if (repeats || values.hasNull() || values.size() != slots) {
           markNullStructs(vector, levels, repeats, scope, present);
         }
       }
@@ -81,7 +79,7 @@ final class NestedReaders {
       Scope scope,
       SchemaNode repeated,
       LeafReader shapeLeaf) {
-    RepeatedVector vector = new RepeatedVector(type);
+    RepeatedVector vector = new RepeatedVector(type, new Vector[children.size()]);
     Levels levels = shapeLeaf.keepLevels();
     return (rows, slots) -> {
       var unused = shapeLeaf.read(rows);

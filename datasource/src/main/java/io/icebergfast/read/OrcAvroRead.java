@@ -39,9 +39,7 @@ import org.apache.spark.sql.vectorized.ColumnVector;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
-/**
- * An ORC or Avro file. Stock Iceberg decodes its rows; the filter, deletes and batches are ours.
- */
+/** Filters and batches the rows that Iceberg's own reader decodes from an ORC or Avro file. */
 final class OrcAvroRead implements ReadUnit, Columns {
   private final ReadContext context;
   private final FileSlice slice;

@@ -15,9 +15,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Builds the readers for one use of a row group, such as a filter, and lists the leaves they read.
- */
+/** Builds the readers for one use of a row group, and lists the leaves that they read. */
 final class ParquetReaders implements Columns {
   /** A reader, and a leaf below it whose levels show its shape. */
   private record Built(ColumnReader reader, @Nullable LeafReader shapeLeaf) {}
@@ -63,10 +61,7 @@ final class ParquetReaders implements Columns {
     return new Built(ColumnReader.constant(field.type(), columns.constant(field)), null);
   }
 
-  /**
-   * {@code asElement} says that a repeated node stands for one of its occurrences, and not for
-   * their list.
-   */
+  /** With {@code asElement}, a repeated node is read as one element and not as a list. */
   private Built value(
       SchemaNode node, NestedField field, NestedReaders.Scope scope, boolean asElement) {
     Type type = field.type();

@@ -85,14 +85,14 @@ final class Projection {
     List<@Nullable Object> values = new ArrayList<>();
     for (NestedField field : union.fields()) {
       int index = data.layout().indexOf(own -> own.id() == field.fieldId());
-      Object key = index < 0 ? null : data.partition()[index];
+      Object value = index < 0 ? null : data.partition()[index];
       // The union is typed by today's schema, which may be wider than the one being read.
       values.add(
-          key == null
+          value == null
               ? null
               : OrderedValues.of(
                   field.type(),
-                  requireNonNull(OrderedValues.toSpark(data.layout().types().get(index), key))));
+                  requireNonNull(OrderedValues.toSpark(data.layout().types().get(index), value))));
     }
     return values.isEmpty() ? null : values;
   }

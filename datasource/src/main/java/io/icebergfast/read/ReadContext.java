@@ -22,10 +22,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What the files of one task share: its connections, its budget, its buffers, and how selective its
- * filters have been.
- */
+/** What the files of one task share: connections, buffers, and the filters' selectivity. */
 public final class ReadContext implements AutoCloseable {
   // After residual filters kept rows on most pages, they pause for this many row groups.
   private static final int RESIDUAL_PAUSE = 8;
@@ -124,7 +121,7 @@ public final class ReadContext implements AutoCloseable {
   }
 
   boolean hasLimit() {
-    return spec.request().limit() < Long.MAX_VALUE;
+    return spec.request().hasLimit();
   }
 
   long rowsWanted() {
@@ -136,9 +133,7 @@ public final class ReadContext implements AutoCloseable {
     counters.add(Metric.ROWS_RETURNED, rows);
   }
 
-  /**
-   * Whether, in the last row group, fetching the filter's columns first would have saved little.
-   */
+  /** Whether a {@link FilterPass} would have saved little in the last row group. */
   boolean filterHitsMostPages() {
     return filterHitsMostPages;
   }

@@ -44,9 +44,7 @@ final class ResidualEvaluator implements RowFilter {
   private final Map<NestedField, Function<Rows, Vector>> inputs = new HashMap<>();
   private final boolean onlyDictionaries;
 
-  /**
-   * The scan's residual filters. With {@code onlyDictionaries}, those that cost next to nothing.
-   */
+  /** The scan's residual filters, or only those that can run on a dictionary. */
   static BoundFilter bind(ParquetColumns columns, boolean onlyDictionaries) {
     return BoundFilter.of(
         columns, readers -> new ResidualEvaluator(columns, readers, onlyDictionaries));

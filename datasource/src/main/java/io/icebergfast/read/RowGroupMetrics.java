@@ -12,10 +12,7 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
-/**
- * Counts one row group and its pages: each page as read, or as skipped for the first reason that
- * held.
- */
+/** Counts a row group and its pages as read, or as skipped for the first reason that held. */
 final class RowGroupMetrics {
   private final Counters counters;
   private final Map<LeafReader, Integer> remaining = new HashMap<>();

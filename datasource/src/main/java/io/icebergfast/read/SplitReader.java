@@ -106,7 +106,7 @@ public final class SplitReader implements AutoCloseable {
     return null;
   }
 
-  /** Drops on the way the slices that can no longer win a top-N. */
+  /** Drops the next slices while they cannot beat the top-N threshold, and says if any is left. */
   private boolean hasUnopened() {
     TopNThreshold topN = context.topN();
     while (topN != null && !unopened.isEmpty() && !topN.admits(unopened.element().data().best())) {
@@ -137,8 +137,7 @@ public final class SplitReader implements AutoCloseable {
     long window = Math.min(windowCap, budget.window());
     TopNThreshold topN = context.topN();
     if (topN != null && !topN.condition().isTrue()) {
-      // With a threshold, what can still win is worth fetching while the first winners' columns
-      // arrive.
+      // Row groups that can beat the threshold are fetched while the first one's columns arrive.
       width = Math.max(width, Math.min(widest, TOP_N_READ_AHEAD));
     }
     boolean ready = false;

@@ -1,6 +1,4 @@
-/**
- * From files to batches: projection by field id, constants, the filter, and the order of fetching.
- */
+/** Reads files as batches. Each way of narrowing a row group's rows is one {@code Step}. */
 @Internal
 @NullMarked
 package io.icebergfast.read;

@@ -151,13 +151,13 @@ public final class BytesVector extends FlatVector {
 
   @Override
   @SuppressWarnings("ReferenceEquality")
-  public void gather(FlatVector source, int[] indexes, int from, int to, int base) {
+  public void gather(FlatVector source, int[] indexes, int from, int to) {
     BytesVector in = (BytesVector) source;
     int[] inStarts = in.starts;
     int[] inLengths = in.lengths;
     if (!canBorrow(in)) {
       for (int i = from; i < to; i++) {
-        appendBytes(in.data, inStarts[indexes[i] - base], inLengths[indexes[i] - base]);
+        appendBytes(in.data, inStarts[indexes[i]], inLengths[indexes[i]]);
       }
       return;
     }
@@ -167,14 +167,12 @@ public final class BytesVector extends FlatVector {
     if (shares) {
       dictionary = in;
       ids = ids.length < size ? Arrays.copyOf(ids, starts.length) : ids;
-      for (int i = from; i < to; i++) {
-        ids[i + shift] = indexes[i] - base;
-      }
+      System.arraycopy(indexes, from, ids, from + shift, to - from);
     }
     int[] outStarts = starts;
     int[] outLengths = lengths;
     for (int i = from; i < to; i++) {
-      int index = indexes[i] - base;
+      int index = indexes[i];
       outStarts[i + shift] = inStarts[index];
       outLengths[i + shift] = inLengths[index];
     }
@@ -196,16 +194,16 @@ public final class BytesVector extends FlatVector {
   }
 
   @Override
-  public void fill(@Nullable Object key, int count) {
-    byte[] value = key == null ? NO_BYTES : (byte[]) key;
+  public void fill(@Nullable Object value, int count) {
+    byte[] bytes = value == null ? NO_BYTES : (byte[]) value;
     int start = 0;
-    if (value.length > 0) {
+    if (bytes.length > 0) {
       takeOwnership();
-      start = store(value, 0, value.length);
+      start = store(bytes, 0, bytes.length);
     }
     extend(count);
     Arrays.fill(starts, size - count, size, start);
-    Arrays.fill(lengths, size - count, size, value.length);
+    Arrays.fill(lengths, size - count, size, bytes.length);
   }
 
   @Override

@@ -5,7 +5,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
-/** A vector of {@link OrderedValues}. The slot of a null holds an arbitrary, readable key. */
+/** A vector of {@link OrderedValues}. The slot of a null holds an arbitrary, readable value. */
 public abstract sealed class FlatVector extends Vector permits LongVector, BytesVector {
   FlatVector(DataType type) {
     super(type);
@@ -16,15 +16,13 @@ public abstract sealed class FlatVector extends Vector permits LongVector, Bytes
     return OrderedValues.isBytes(type) ? new BytesVector(sparkType) : new LongVector(sparkType);
   }
 
-  /** A vector for the keys of a type, which Spark will never read. */
+  /** A vector for the values of a type, which Spark will never read. */
   public static FlatVector forValuesOf(Type type) {
     return OrderedValues.isBytes(type) ? new BytesVector() : new LongVector();
   }
 
-  /**
-   * Appends {@code source[indexes[i] - base]} for each {@code i} in a range. Nulls are not copied.
-   */
-  public abstract void gather(FlatVector source, int[] indexes, int from, int to, int base);
+  /** Appends {@code source[indexes[i]]} for each i in a range. Nulls are not copied. */
+  public abstract void gather(FlatVector source, int[] indexes, int from, int to);
 
   /** Appends a range of the source. Nulls are not copied. */
   public abstract void appendRange(FlatVector source, int from, int to);
@@ -43,25 +41,25 @@ public abstract sealed class FlatVector extends Vector permits LongVector, Bytes
   /** Makes room for this many slots in all. */
   public abstract void reserve(int capacity);
 
-  /** Appends a key, or null, a number of times. */
-  public final void appendCopies(@Nullable Object key, int count) {
-    for (int i = 0; key == null && i < count; i++) {
+  /** Appends a value, or null, a number of times. */
+  public final void appendCopies(@Nullable Object value, int count) {
+    for (int i = 0; value == null && i < count; i++) {
       setNull(size + i);
     }
-    fill(key, count);
+    fill(value, count);
   }
 
-  public final void append(@Nullable Object key) {
-    appendCopies(key, 1);
+  public final void append(@Nullable Object value) {
+    appendCopies(value, 1);
   }
 
-  /** Appends slots that hold the key, or anything if it is null. */
-  public abstract void fill(@Nullable Object key, int count);
+  /** Appends slots that hold the value, or anything if it is null. */
+  public abstract void fill(@Nullable Object value, int count);
 
-  /** The boxed key of a row; for constants and planning, not for loops over rows. */
+  /** The boxed value of a row; for constants and planning, not for loops over rows. */
   public abstract @Nullable Object valueAt(int row);
 
-  /** Compares the keys in two slots. */
+  /** Compares the values in two slots. */
   public abstract int compare(int row, FlatVector other, int otherRow);
 
   public abstract int hash(int row);

@@ -15,7 +15,7 @@ public final class GroupHashTable {
   private int size;
   // A bit for each hash, small enough for the CPU's cache. Most searches for an absent key end
   // there.
-  private long[] sieve = {};
+  private long[] bitFilter = {};
 
   public GroupHashTable(List<Type> types, int expected) {
     this.keys = types.stream().map(FlatVector::forValuesOf).toArray(FlatVector[]::new);
@@ -31,15 +31,13 @@ public final class GroupHashTable {
     return slots[slotOf(columns, row)] - 1;
   }
 
-  /**
-   * Makes {@link #findAll} quicker where most tuples are absent. Nothing may be added afterwards.
-   */
+  /** Builds a bit filter that speeds up {@link #findAll}. Nothing may be added afterwards. */
   public void seal() {
     if (isOneLong(keys)) {
-      sieve = new long[slots.length / Byte.SIZE];
+      bitFilter = new long[slots.length / Byte.SIZE];
       for (int number = 0; number < size; number++) {
         int hash = keys[0].hash(number);
-        sieve[(hash >>> 6) & (sieve.length - 1)] |= 1L << hash;
+        bitFilter[(hash >>> 6) & (bitFilter.length - 1)] |= 1L << hash;
       }
     }
   }
@@ -51,7 +49,7 @@ public final class GroupHashTable {
    */
   public int findAll(FlatVector[] columns, int[] rows, int[] numbers) {
     int found = 0;
-    if (!isOneLong(columns) || sieve.length == 0) {
+    if (!isOneLong(columns) || bitFilter.length == 0) {
       for (int row = 0; row < columns[0].size(); row++) {
         rows[found] = row;
         numbers[found] = find(columns, row);
@@ -61,13 +59,13 @@ public final class GroupHashTable {
     }
     // In passes without a branch, so that the CPU waits for many cache misses at once.
     LongVector probes = (LongVector) columns[0];
-    int possible = sift(probes, rows);
+    int possible = probeBitFilter(probes, rows);
     for (int i = 0; i < possible; i++) {
       numbers[i] = slots[probes.hash(rows[i]) & (slots.length - 1)] - 1;
     }
     long[] known = ((LongVector) keys[0]).values();
     for (int i = 0; i < possible; i++) {
-      // A bit in the sieve means that the first slot is taken.
+      // A bit in the bit filter means that the first slot is taken.
       numbers[i] |= known[numbers[i]] == probes.getLong(rows[i]) ? 0 : -1;
     }
     for (int i = 0; i < possible; i++) {
@@ -81,8 +79,8 @@ public final class GroupHashTable {
     return found;
   }
 
-  private int sift(LongVector probes, int[] rows) {
-    long[] bits = sieve;
+  private int probeBitFilter(LongVector probes, int[] rows) {
+    long[] bits = bitFilter;
     int possible = 0;
     for (int row = 0, count = probes.size(); row < count; row++) {
       int hash = probes.hash(row);
@@ -157,7 +155,7 @@ public final class GroupHashTable {
 
   public long weight() {
     return 4L * slots.length
-        + 8L * sieve.length
+        + 8L * bitFilter.length
         + Arrays.stream(keys).mapToLong(FlatVector::weight).sum();
   }
 }

@@ -6,10 +6,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Decimal;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Values of any fixed-width type. One width keeps filters, dictionaries and hashing to one loop
- * each.
- */
+/** Values of any fixed-width type, all as longs so that each operation needs one loop. */
 public final class LongVector extends FlatVector {
   private static final long[] EMPTY = {};
 
@@ -50,18 +47,18 @@ public final class LongVector extends FlatVector {
     }
   }
 
-  public void appendLong(long key) {
+  public void appendLong(long value) {
     int at = size;
-    extend(1)[at] = key;
+    extend(1)[at] = value;
   }
 
   @Override
-  public void gather(FlatVector source, int[] indexes, int from, int to, int base) {
+  public void gather(FlatVector source, int[] indexes, int from, int to) {
     long[] in = ((LongVector) source).values;
     int shift = size - from;
     long[] out = extend(to - from);
     for (int i = from; i < to; i++) {
-      out[i + shift] = in[indexes[i] - base];
+      out[i + shift] = in[indexes[i]];
     }
   }
 
@@ -72,9 +69,9 @@ public final class LongVector extends FlatVector {
   }
 
   @Override
-  public void fill(@Nullable Object key, int count) {
+  public void fill(@Nullable Object value, int count) {
     int at = size;
-    Arrays.fill(extend(count), at, size, key == null ? 0 : (long) key);
+    Arrays.fill(extend(count), at, size, value == null ? 0 : (long) value);
   }
 
   @Override

@@ -15,9 +15,9 @@ import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one form that a primitive value has in vectors, bounds, filters and constants: a key, which
- * is a {@code Long} or a {@code byte[]}. OrderedValues order as Spark orders the values (longs
- * signed, bytes unsigned), except that -0.0 lies directly below 0.0, so that a key loses nothing.
+ * The one form that a primitive value has in vectors, bounds, filters and constants: a {@code Long}
+ * or a {@code byte[]} that orders as Spark orders the value (longs signed, bytes unsigned). To lose
+ * nothing, -0.0 lies directly below 0.0.
  *
  * <p>Floats are widened to doubles. A UUID is its text. A decimal is its unscaled value: a long up
  * to 18 digits, and above that 16 big-endian bytes with the sign bit flipped.
@@ -48,8 +48,8 @@ public final class OrderedValues {
     return flipNegative(Double.doubleToLongBits(value));
   }
 
-  public static double toDouble(long key) {
-    return Double.longBitsToDouble(flipNegative(key));
+  public static double toDouble(long ordered) {
+    return Double.longBitsToDouble(flipNegative(ordered));
   }
 
   private static long flipNegative(long bits) {
@@ -65,12 +65,12 @@ public final class OrderedValues {
     return value;
   }
 
-  /** Writes the key of a wide decimal, given as a big-endian two's-complement number. */
-  public static void widen(byte[] data, int start, int length, byte[] key) {
+  /** Writes the ordered form of a wide decimal, given as a big-endian two's-complement number. */
+  public static void widen(byte[] data, int start, int length, byte[] ordered) {
     int kept = Math.min(length, WIDE_DECIMAL_BYTES);
-    Arrays.fill(key, (byte) (length > 0 && data[start] < 0 ? -1 : 0));
-    System.arraycopy(data, start + length - kept, key, WIDE_DECIMAL_BYTES - kept, kept);
-    key[0] ^= Byte.MIN_VALUE;
+    Arrays.fill(ordered, (byte) (length > 0 && data[start] < 0 ? -1 : 0));
+    System.arraycopy(data, start + length - kept, ordered, WIDE_DECIMAL_BYTES - kept, kept);
+    ordered[0] ^= Byte.MIN_VALUE;
   }
 
   static BigDecimal wideDecimal(byte[] data, int start, int scale) {
@@ -79,18 +79,18 @@ public final class OrderedValues {
     return new BigDecimal(new BigInteger(number), scale);
   }
 
-  /** Writes the key of a UUID, given as 16 bytes. */
-  public static void spellUuid(byte[] data, int start, byte[] key) {
+  /** Writes the text of a UUID, given as 16 bytes. */
+  public static void formatUuid(byte[] data, int start, byte[] ordered) {
     for (int i = 0, at = 0; at < UUID_TEXT_BYTES; i++) {
       if (i == 4 || i == 6 || i == 8 || i == 10) {
-        key[at++] = '-';
+        ordered[at++] = '-';
       }
-      key[at++] = (byte) Character.forDigit((data[start + i] >> 4) & 0xF, 16);
-      key[at++] = (byte) Character.forDigit(data[start + i] & 0xF, 16);
+      ordered[at++] = (byte) Character.forDigit((data[start + i] >> 4) & 0xF, 16);
+      ordered[at++] = (byte) Character.forDigit(data[start + i] & 0xF, 16);
     }
   }
 
-  /** The key of a value as Spark or Iceberg hold it in memory. */
+  /** The ordered form of a value as Spark or Iceberg hold it in memory. */
   public static Object of(Type type, Object value) {
     if (value instanceof Decimal decimal) {
       return of(type, decimal.toJavaBigDecimal());
@@ -100,9 +100,9 @@ public final class OrderedValues {
         return unscaled.longValueExact();
       }
       byte[] number = unscaled.toByteArray();
-      byte[] key = new byte[WIDE_DECIMAL_BYTES];
-      widen(number, 0, number.length, key);
-      return key;
+      byte[] ordered = new byte[WIDE_DECIMAL_BYTES];
+      widen(number, 0, number.length, ordered);
+      return ordered;
     } else if (value instanceof Number number) {
       return isFloating(type) ? ofDouble(number.doubleValue()) : number.longValue();
     } else if (value instanceof Boolean flag) {
@@ -115,29 +115,29 @@ public final class OrderedValues {
     return value instanceof byte[] ? value : value.toString().getBytes(UTF_8);
   }
 
-  /** The value of a key as Spark holds it in a row. */
-  public static @Nullable Object toSpark(Type type, @Nullable Object key) {
-    if (key == null) {
+  /** An ordered value as Spark holds it in a row. */
+  public static @Nullable Object toSpark(Type type, @Nullable Object ordered) {
+    if (ordered == null) {
       return null;
     }
     return switch (type.typeId()) {
-      case BOOLEAN -> (long) key != 0;
-      case INTEGER, DATE -> (Object) (int) (long) key;
-      case FLOAT -> (Object) (float) toDouble((long) key);
-      case DOUBLE -> (Object) toDouble((long) key);
-      case STRING, UUID -> UTF8String.fromBytes((byte[]) key);
+      case BOOLEAN -> (long) ordered != 0;
+      case INTEGER, DATE -> (Object) (int) (long) ordered;
+      case FLOAT -> (Object) (float) toDouble((long) ordered);
+      case DOUBLE -> (Object) toDouble((long) ordered);
+      case STRING, UUID -> UTF8String.fromBytes((byte[]) ordered);
       case DECIMAL -> {
         Types.DecimalType decimal = (Types.DecimalType) type;
-        yield Decimal.apply(toDecimal(decimal, key), decimal.precision(), decimal.scale());
+        yield Decimal.apply(toDecimal(decimal, ordered), decimal.precision(), decimal.scale());
       }
-      default -> key;
+      default -> ordered;
     };
   }
 
-  public static BigDecimal toDecimal(Types.DecimalType type, Object key) {
-    return key instanceof byte[] wide
+  public static BigDecimal toDecimal(Types.DecimalType type, Object ordered) {
+    return ordered instanceof byte[] wide
         ? wideDecimal(wide, 0, type.scale())
-        : BigDecimal.valueOf((long) key, type.scale());
+        : BigDecimal.valueOf((long) ordered, type.scale());
   }
 
   public static int compare(Object left, Object right) {
@@ -146,7 +146,7 @@ public final class OrderedValues {
         : Long.compare((long) left, (long) right);
   }
 
-  /** The least byte key above all that start with the prefix, or null if there is none. */
+  /** The least byte string above all that start with the prefix, or null if there is none. */
   public static byte @Nullable [] afterPrefix(byte[] prefix) {
     for (int last = prefix.length - 1; last >= 0; last--) {
       if (prefix[last] != (byte) 0xFF) {

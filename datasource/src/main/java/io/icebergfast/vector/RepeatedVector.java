@@ -9,21 +9,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Lists or maps: for each row a range of its one child (elements) or two (keys and values). */
 public final class RepeatedVector extends Vector {
-  private final Vector[] children = new Vector[2];
+  private final Vector[] children;
   private int[] offsets = {0};
 
-  public RepeatedVector(Type type) {
+  public RepeatedVector(Type type, Vector[] children) {
     super(SparkSchemaUtil.convert(type));
+    this.children = children;
   }
 
   public void setChild(int ordinal, Vector child) {
     children[ordinal] = child;
   }
 
-  /**
-   * Adds rows, and returns the offsets for the caller to write: row {@code i} ends at {@code [i +
-   * 1]}.
-   */
+  /** Adds rows, and returns the offsets to fill in: row i ends at index i + 1. */
   public int[] extend(int count) {
     size += count;
     if (size >= offsets.length) {

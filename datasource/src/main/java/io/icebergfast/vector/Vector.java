@@ -1,9 +1,7 @@
 package io.icebergfast.vector;
 
 import java.util.Arrays;
-import java.util.List;
 import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.vectorized.ColumnVector;
@@ -27,21 +25,14 @@ public abstract sealed class Vector extends ColumnVector
   }
 
   public static Vector of(Type type) {
-    if (type.isStructType()) {
-      return new StructVector(
-          type,
-          type.asStructType().fields().stream()
-              .map(field -> of(field.type()))
-              .toArray(Vector[]::new));
-    } else if (type.isNestedType()) {
-      List<NestedField> fields = type.asNestedType().fields();
-      RepeatedVector repeated = new RepeatedVector(type);
-      for (int child = 0; child < fields.size(); child++) {
-        repeated.setChild(child, of(fields.get(child).type()));
-      }
-      return repeated;
+    if (!type.isNestedType()) {
+      return FlatVector.of(type);
     }
-    return FlatVector.of(type);
+    Vector[] children =
+        type.asNestedType().fields().stream().map(field -> of(field.type())).toArray(Vector[]::new);
+    return type.isStructType()
+        ? new StructVector(type, children)
+        : new RepeatedVector(type, children);
   }
 
   public final int size() {

@@ -4,15 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.iceberg.types.Types.NestedField.optional;
 
 import io.icebergfast.Fuzzer;
-import io.icebergfast.cache.CacheScope;
-import io.icebergfast.cache.ReadResources;
 import io.icebergfast.io.RemoteFile;
-import io.icebergfast.io.SerializedFileIO;
 import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.ValueSet;
 import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.read.ReadSpec;
+import io.icebergfast.read.Reads;
 import io.icebergfast.read.SplitReader;
 import io.icebergfast.testkit.Directories;
 import java.io.IOException;
@@ -20,7 +18,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.inmemory.InMemoryFileIO;
 import org.apache.iceberg.types.Types;
@@ -38,7 +35,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Reads bytes as a Parquet file, whole and under a filter: footer, indexes and pages. */
 public final class ParquetFuzzer {
-  private static final ReadResources RESOURCES = ReadResources.create();
+
   private static final List<NestedField> COLUMNS =
       List.of(
           optional(1, "id", Types.LongType.get()),
@@ -56,10 +53,8 @@ public final class ParquetFuzzer {
                   Types.StructType.of(optional(10, "at", Types.TimestampType.withZone())))));
   private static final List<ReadSpec> READS =
       List.of(
-          read(Condition.TRUE, Map.of()),
-          read(
-              Condition.and(List.of(equal(0, 15L), equal(1, "text 3".getBytes(UTF_8)))),
-              Map.of(1, COLUMNS.get(0), 2, COLUMNS.get(1))));
+          read(Condition.TRUE),
+          read(Condition.and(List.of(equal(0, 15L), equal(1, "text 3".getBytes(UTF_8))))));
 
   private ParquetFuzzer() {}
 
@@ -68,11 +63,10 @@ public final class ParquetFuzzer {
     return new Condition.Leaf(field.fieldId(), ValueSet.anyOf(field.type(), List.of(key)), false);
   }
 
-  private static ReadSpec read(Condition filter, Map<Integer, NestedField> tested) {
-    SerializedFileIO storage = RESOURCES.storage().serialize(new InMemoryFileIO(), "fuzz");
-    CacheScope scope = new CacheScope("fuzz", "t", storage.id(), Fuzzer.SETTINGS);
+  private static ReadSpec read(Condition filter) {
+
     ScanRequest request = ScanRequest.EMPTY.withColumns(COLUMNS).and(filter).withLimit(1000);
-    return new ReadSpec("t", storage, scope, request, tested, 16, null);
+    return Reads.spec(new InMemoryFileIO(), Fuzzer.SETTINGS, COLUMNS, request, 16);
   }
 
   public static void fuzzerTestOneInput(byte[] file) {
@@ -85,7 +79,7 @@ public final class ParquetFuzzer {
     for (ReadSpec read : READS) {
       try (SplitReader reader =
           SplitReader.ofContents(
-              RESOURCES, read, new RemoteFile("f", file.length), FileFormat.PARQUET, file)) {
+              Reads.RESOURCES, read, new RemoteFile("f", file.length), FileFormat.PARQUET, file)) {
         for (ColumnarBatch batch = reader.next(); batch != null; batch = reader.next()) {
           // What a batch hands to Spark must be safe to read, too.
           batch.rowIterator().forEachRemaining(row -> row.copy());
