@@ -48,6 +48,7 @@
     <test.excludedGroups>slow</test.excludedGroups>
     <!-- What spark-submit would pass on Java 17. -->
     <spark.jvm.options>--add-modules=jdk.incubator.vector --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/java.lang.reflect=ALL-UNNAMED --add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.base/java.net=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.util.concurrent=ALL-UNNAMED --add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED --add-opens=java.base/jdk.internal.ref=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/sun.nio.cs=ALL-UNNAMED --add-opens=java.base/sun.security.action=ALL-UNNAMED --add-opens=java.base/sun.util.calendar=ALL-UNNAMED -Dio.netty.tryReflectionSetAccessible=true</spark.jvm.options>
+    <test.jvm.options>-Xmx3g -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC -Duser.timezone=UTC ${spark.jvm.options}</test.jvm.options>
   </properties>
 
   <dependencyManagement>
@@ -170,8 +171,9 @@
           <version>3.5.6</version>
           <configuration>
             <!-- Tests are many short queries, which the optimising compiler would only slow down. -->
-            <argLine>-Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC -Duser.timezone=UTC ${spark.jvm.options}</argLine>
-            <excludedGroups>${test.excludedGroups}</excludedGroups>
+            <argLine>-XX:TieredStopAtLevel=1 ${test.jvm.options}</argLine>
+            <!-- The second tag has an execution of its own, in extensions/pom.xml. -->
+            <excludedGroups>${test.excludedGroups},our-defaults</excludedGroups>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>

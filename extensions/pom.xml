@@ -35,4 +35,32 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>slow</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <!-- A JVM like a user's: the optimising compiler, and none of our settings changed. -->
+              <execution>
+                <id>our-defaults</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <argLine>${test.jvm.options}</argLine>
+                  <groups>our-defaults</groups>
+                  <excludedGroups>none</excludedGroups>
+                  <systemPropertyVariables combine.self="override"/>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -23,7 +23,10 @@ final class Answers {
   private Answers() {}
 
   static List<String> of(SparkSession spark, String sql) {
-    QueryExecution query = spark.sql(sql).queryExecution();
+    return of(spark.sql(sql).queryExecution());
+  }
+
+  static List<String> of(QueryExecution query) {
     StructType schema = query.analyzed().schema();
     // Internal rows, because java.sql's types would merge some dates.
     InternalRow[] rows =

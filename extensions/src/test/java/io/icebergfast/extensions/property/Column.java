@@ -47,6 +47,10 @@ record Column(List<NestedField> path) {
     return path.get(path.size() - 1).type();
   }
 
+  boolean isFloatingPoint() {
+    return type().typeId() == Type.TypeID.FLOAT || type().typeId() == Type.TypeID.DOUBLE;
+  }
+
   /** As Iceberg's API takes it. */
   String name() {
     return path.stream().map(NestedField::name).collect(joining("."));

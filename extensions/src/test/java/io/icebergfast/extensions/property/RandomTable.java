@@ -8,11 +8,13 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -148,8 +150,19 @@ final class RandomTable {
             table.specs().values().stream()
                 .flatMap(spec -> spec.fields().stream())
                 .map(PartitionField::sourceId)
-                .collect(Collectors.toSet())));
+                .collect(Collectors.toSet()),
+            groupingSources()));
     history.add("= version " + (versions.size() - 1) + ", of " + present().rows().size() + " rows");
+  }
+
+  private Set<Integer> groupingSources() {
+    List<PartitionSpec> specs = files.stream().map(file -> file.partition().spec(table)).toList();
+    return specs.stream()
+        .flatMap(spec -> spec.fields().stream())
+        .filter(field -> !field.transform().isVoid())
+        .filter(field -> specs.stream().allMatch(spec -> spec.fields().contains(field)))
+        .map(PartitionField::sourceId)
+        .collect(Collectors.toSet());
   }
 
   /**

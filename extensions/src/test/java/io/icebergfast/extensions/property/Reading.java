@@ -1,10 +1,12 @@
 package io.icebergfast.extensions.property;
 
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 
 import io.icebergfast.config.Options;
 import io.icebergfast.extensions.rules.PushDownOperators;
 import io.icebergfast.testkit.Releases;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -23,6 +25,10 @@ record Reading(Route route, Map<String, String> session, Map<String, String> opt
   private static final Set<String> NOT_OPTIMISATIONS =
       Set.of(Options.ENABLED.key(), Options.DISK_CACHE.key());
 
+  private static final Map<String, String> SPARKS_DEFAULTS = execution(true, true);
+
+  static final Map<String, String> INTERPRETED = execution(false, false);
+
   /** How the query reaches the fast scan. */
   enum Route {
     /** By the table's name, so that the extension swaps the table and claims every filter. */
@@ -32,7 +38,7 @@ record Reading(Route route, Map<String, String> session, Map<String, String> opt
     FORMAT_WITHOUT_EXTENSION
   }
 
-  static Reading draw(Dice dice, RandomTable table) {
+  static Reading draw(Dice dice, RandomTable table, Shape shape) {
     Route route =
         dice.oneOf(
             Route.SQL,
@@ -66,12 +72,15 @@ record Reading(Route route, Map<String, String> session, Map<String, String> opt
     session.put("spark.sql.datetime.java8API.enabled", dice.oneOf("true", "false"));
     session.put("spark.sql.session.timeZone", dice.pick(Functions.ZONES));
     session.put("spark.sql.ansi.enabled", dice.oneOf("true", "false", "false"));
-    session.put("spark.sql.autoBroadcastJoinThreshold", dice.oneOf("-1", "10m"));
-    session.put("spark.sql.adaptive.enabled", String.valueOf(dice.percent(10)));
-    // Generated code reads vectors in its own way, but compiling it takes longer than the query.
-    boolean compiles = dice.percent(10);
-    session.put("spark.sql.codegen.wholeStage", String.valueOf(compiles));
-    session.put("spark.sql.codegen.factoryMode", compiles ? "FALLBACK" : "NO_CODEGEN");
+    session.putAll(joins(dice.fork(), shape));
+    session.putAll(
+        dice.percent(70)
+            ? SPARKS_DEFAULTS
+            : dice.oneOf(INTERPRETED, INTERPRETED, execution(true, false), execution(false, true)));
+    // Off, it lets our rules see a correlated aggregate as they do on Spark 3.5, which ignores it.
+    session.put(
+        "spark.sql.optimizer.decorrelateSubqueryPreventConstantHoldingForCountBug.enabled",
+        dice.oneOf("true", "false", "false"));
 
     Map<String, String> options = new TreeMap<>();
     options.put("batch-size", dice.oneOf("1", "3", "17", "100", "5000", "5000"));
@@ -81,6 +90,36 @@ record Reading(Route route, Map<String, String> session, Map<String, String> opt
       options.put("file-open-cost", "0");
     }
     return new Reading(route, session, options);
+  }
+
+  private static Map<String, String> execution(boolean adapts, boolean compiles) {
+    return Map.of(
+        "spark.sql.adaptive.enabled", String.valueOf(adapts),
+        "spark.sql.codegen.wholeStage", String.valueOf(compiles),
+        "spark.sql.codegen.factoryMode", compiles ? "FALLBACK" : "NO_CODEGEN");
+  }
+
+  private static Map<String, String> joins(Dice dice, Shape shape) {
+    boolean partitioned = shape == Shape.PARTITIONED_JOIN;
+    Map<String, Object> session = new TreeMap<>();
+    session.put(
+        "spark.sql.autoBroadcastJoinThreshold", partitioned || dice.percent(35) ? "-1" : "10m");
+    session.put("spark.sql.optimizer.dynamicPartitionPruning.reuseBroadcastOnly", dice.percent(70));
+    session.put("spark.sql.iceberg.planning.preserve-data-grouping", partitioned);
+    session.put("spark.sql.iceberg.read.adaptive-split-size.parallelism", dice.oneOf(2, 2, 8));
+    session.put("spark.sql.requireAllClusterKeysForCoPartition", !partitioned);
+    String bucketing = "spark.sql.sources.v2.bucketing.";
+    session.put(bucketing + "enabled", true);
+    session.put(bucketing + "pushPartValues.enabled", true);
+    for (String key :
+        List.of(
+            "partiallyClusteredDistribution",
+            "allowCompatibleTransforms",
+            "allowJoinKeysSubsetOfPartitionKeys")) {
+      session.put(bucketing + key + ".enabled", partitioned && dice.percent(50));
+    }
+    return session.entrySet().stream()
+        .collect(toMap(Map.Entry::getKey, setting -> setting.getValue().toString()));
   }
 
   /** Applies the settings, and returns what stands for the table in a FROM clause. */

@@ -12,13 +12,13 @@ import org.apache.iceberg.types.Types.NestedField;
 
 /** The kinds of query. A new kind is one more constant, with its share of the draws. */
 enum Shape {
-  ROWS(6) {
+  ROWS(7) {
     @Override
     Query draw(Dice dice, Version version) {
       return Query.exact(select(dice, version) + Filters.where(dice, version, 92));
     }
   },
-  LIMIT(2) {
+  LIMIT(3) {
     @Override
     Query draw(Dice dice, Version version) {
       int rows = version.rows().size();
@@ -57,13 +57,19 @@ enum Shape {
                       : dice.percent(15)
                           ? "count(DISTINCT " + key(dice, version) + ")"
                           : aggregate(dice, version)));
-      return Query.exact(
+      results.set(0, keys.get(0) + " AS k");
+      String groups =
           "SELECT "
               + String.join(", ", results)
               + " FROM "
               + Query.TABLE
               + Filters.where(dice, version, 35)
-              + (keys.size() == 1 ? " GROUP BY 1" : " GROUP BY 1, 2"));
+              + (keys.size() == 1 ? " GROUP BY 1" : " GROUP BY 1, 2");
+      // This function returns every struct in the same buffer.
+      return Query.exact(
+          dice.percent(25)
+              ? "SELECT *, from_csv(CAST(hash(k) AS STRING), 'h INT') FROM (" + groups + ")"
+              : groups);
     }
   },
   TOP_N(3) {
@@ -87,7 +93,7 @@ enum Shape {
                   + order
                   + ", _file, _pos"
               : columns.stream()
-                      .map(column -> column.sql() + plusZero(column))
+                      .map(column -> column.sql() + plusZero(version, column))
                       .collect(joining(", ", "SELECT ", " FROM " + Query.TABLE))
                   + Filters.where(dice, version, 50)
                   + " ORDER BY "
@@ -121,6 +127,50 @@ enum Shape {
                   swapped ? large : small,
                   dice.percent(10) ? "<=>" : "="));
     }
+  },
+  PARTITIONED_JOIN(4) {
+    @Override
+    boolean fits(Version version) {
+      return !version.rows().isEmpty() && !version.groupingKey().isEmpty();
+    }
+
+    @Override
+    Query draw(Dice dice, Version version) {
+      return new KeyedQueries(dice, version).partitionedJoin();
+    }
+  },
+  CTE_USED_TWICE(2) {
+    @Override
+    boolean fits(Version version) {
+      return !version.rows().isEmpty();
+    }
+
+    @Override
+    Query draw(Dice dice, Version version) {
+      return new KeyedQueries(dice, version).cteUsedTwice();
+    }
+  },
+  CORRELATED_COUNT(1) {
+    @Override
+    boolean fits(Version version) {
+      return !version.rows().isEmpty();
+    }
+
+    @Override
+    Query draw(Dice dice, Version version) {
+      return new KeyedQueries(dice, version).correlatedCount();
+    }
+  },
+  CORRELATED(1) {
+    @Override
+    boolean fits(Version version) {
+      return !version.rows().isEmpty();
+    }
+
+    @Override
+    Query draw(Dice dice, Version version) {
+      return new KeyedQueries(dice, version).correlated();
+    }
   };
 
   private final int weight;
@@ -131,9 +181,14 @@ enum Shape {
 
   abstract Query draw(Dice dice, Version version);
 
-  static Shape any(Dice dice) {
+  boolean fits(Version version) {
+    return true;
+  }
+
+  static Shape any(Dice dice, Version version) {
     return dice.pick(
         Stream.of(values())
+            .filter(shape -> shape.fits(version))
             .flatMap(shape -> Collections.nCopies(shape.weight, shape).stream())
             .toList());
   }
@@ -170,22 +225,23 @@ enum Shape {
 
   private static String key(Dice dice, Version version) {
     Column column = version.key(dice);
+    if (dice.percent(15)) {
+      // Zeros of both signs, which are one group.
+      return "(hash(" + column.sql() + ") * 0D)";
+    }
     return dice.percent(45)
         ? column.sql()
         : Functions.draw(dice, column.type()).apply(column.sql());
   }
 
   /** Either zero may be the least of -0.0 and 0.0, and adding zero makes them one. */
-  private static String plusZero(Column column) {
-    return column.type().typeId() == Type.TypeID.FLOAT
-            || column.type().typeId() == Type.TypeID.DOUBLE
-        ? " + 0"
-        : "";
+  static String plusZero(Version version, Column column) {
+    return version.holdsBothZeros(column) ? " + 0" : "";
   }
 
   private static String aggregate(Dice dice, Version version) {
     Column column = dice.pick(Column.primitives(version.schema()));
-    String plusZero = plusZero(column);
+    String plusZero = plusZero(version, column);
     return dice.oneOf(
         "count(*)",
         "count(" + column.sql() + ")",

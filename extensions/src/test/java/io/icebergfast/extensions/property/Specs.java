@@ -39,6 +39,10 @@ final class Specs {
     String name = column.name();
     Term identity = Expressions.ref(name);
     Term bucket = Expressions.bucket(name, dice.between(2, 5));
+    // Manifests answer most often for an identity partition.
+    if (dice.percent(30)) {
+      return identity;
+    }
     return switch (column.type().typeId()) {
       case INTEGER, LONG, DECIMAL ->
           dice.oneOf(identity, bucket, Expressions.truncate(name, dice.oneOf(3, 50, 50_000)));

@@ -26,18 +26,22 @@ final class Totals {
 
   private final Map<Metric, Long> metrics = new EnumMap<>(Metric.class);
   private final Map<Reading.Route, Integer> filtersLeftToSpark = new EnumMap<>(Reading.Route.class);
+  private final Map<Feature, Integer> features = new EnumMap<>(Feature.class);
   private int tables;
   private int queries;
   private int unanswerable;
   private int filters;
   private int selectiveFilters;
+  private long diskHits;
 
   void countTable() {
     tables++;
   }
 
-  void countQuery(Reading.Route route, List<ScanRecord> scans) {
+  void countQuery(Reading.Route route, List<ScanRecord> scans, List<Feature> reached) {
     queries++;
+    reached.forEach(feature -> features.merge(feature, 1, Integer::sum));
+    diskHits += scans.stream().mapToLong(scan -> scan.get(Metric.METADATA_DISK_HITS)).sum();
     for (ScanRecord scan : scans) {
       SHORT_CUTS.forEach(metric -> metrics.merge(metric, scan.get(metric), Long::sum));
       filtersLeftToSpark.merge(route, scan.pushdown().leftToSpark().size(), Integer::sum);
@@ -53,7 +57,16 @@ final class Totals {
     selectiveFilters += kept > 0 && kept < rows ? 1 : 0;
   }
 
+  long diskHits() {
+    return diskHits;
+  }
+
   void assertTelling() {
+    for (Feature feature : Feature.values()) {
+      assertThat(100.0 * features.getOrDefault(feature, 0) / queries)
+          .as("percent of " + feature.description())
+          .isGreaterThanOrEqualTo(feature.leastPercent());
+    }
     assertThat(selectiveFilters)
         .as("filters that keep some rows but not all")
         .isGreaterThan(filters / 2);
@@ -76,6 +89,9 @@ final class Totals {
   public String toString() {
     return "%,d tables and %,d queries, besides %,d that raise an error in memory; %,d of %,d filters kept some rows but not all"
             .formatted(tables, queries, unanswerable, selectiveFilters, filters)
+        + features.entrySet().stream()
+            .map(total -> "\n%,12d %s".formatted(total.getValue(), total.getKey().description()))
+            .collect(joining())
         + metrics.entrySet().stream()
             .map(total -> "\n%,12d %s".formatted(total.getValue(), total.getKey().description()))
             .collect(joining());

@@ -47,8 +47,8 @@ final class Values {
           edge ? dice.oneOf(Integer.MIN_VALUE, Integer.MAX_VALUE, 0, (int) dice.anyLong()) : step;
       case LONG ->
           edge ? dice.oneOf(Long.MIN_VALUE, Long.MAX_VALUE, 1L << 31, dice.anyLong()) : (long) step;
-      case FLOAT -> edge ? dice.pick(EDGE_DOUBLES).floatValue() : step / 10f;
-      case DOUBLE -> edge ? dice.pick(EDGE_DOUBLES) : step / 10.0;
+      case FLOAT -> edge ? dice.pick(EDGE_DOUBLES).floatValue() : (float) tenths(step);
+      case DOUBLE -> edge ? dice.pick(EDGE_DOUBLES) : tenths(step);
       case DATE -> edge ? dice.pick(EDGE_DAYS) : step % 50_000;
       case TIMESTAMP ->
           edge
@@ -69,6 +69,11 @@ final class Values {
       case BINARY -> bytes(dice, edge ? dice.oneOf(16, 17, 70) : dice.below(5), edge);
       default -> throw new IllegalArgumentException("No values of " + type);
     };
+  }
+
+  /** One in eight is -0.0, so that answers often hold it. */
+  private static double tenths(int step) {
+    return Math.floorMod(step, 8) == 7 ? -0.0 : step / 10.0;
   }
 
   private static BigDecimal decimal(Dice dice, Types.DecimalType type, boolean edge, int step) {

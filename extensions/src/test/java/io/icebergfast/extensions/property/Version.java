@@ -17,9 +17,14 @@ import org.jspecify.annotations.Nullable;
  * What a read of a table must see at one time.
  *
  * @param snapshotId null for the present, which has the newest schema
+ * @param groupingSources the columns that every one of its files is partitioned by
  */
 record Version(
-    @Nullable Long snapshotId, Schema schema, List<Struct> rows, Set<Integer> partitionSources) {
+    @Nullable Long snapshotId,
+    Schema schema,
+    List<Struct> rows,
+    Set<Integer> partitionSources,
+    Set<Integer> groupingSources) {
 
   /** A primitive column, often one that the table has been partitioned by. */
   Column key(Dice dice) {
@@ -27,6 +32,24 @@ record Version(
     List<Column> partitioned =
         all.stream().filter(column -> partitionSources.contains(column.id())).toList();
     return dice.pick(partitioned.isEmpty() || dice.percent(40) ? all : partitioned);
+  }
+
+  /** The columns on which a join needs no shuffle. */
+  List<Column> groupingKey() {
+    return Column.primitives(schema).stream()
+        .filter(column -> groupingSources.contains(column.id()))
+        .toList();
+  }
+
+  /** If so, either of them may be the least, or the first in order. */
+  boolean holdsBothZeros(Column column) {
+    return column.isFloatingPoint()
+        && rows.stream()
+                .map(row -> String.valueOf(column.valueIn(row)))
+                .filter(Set.of("0.0", "-0.0")::contains)
+                .distinct()
+                .count()
+            == 2;
   }
 
   /** The table's columns, and then the metadata columns. */

@@ -1,0 +1,100 @@
+package io.icebergfast.extensions.property;
+
+import io.icebergfast.extensions.catalyst.Plans;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.WholeStageCodegenExec;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.apache.spark.sql.execution.exchange.Exchange;
+import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
+import org.apache.spark.sql.execution.joins.ShuffledJoin;
+import org.apache.spark.sql.internal.SQLConf;
+
+/** What a share of the queries must reach. It is judged by what ran, and not by what was drawn. */
+enum Feature {
+  SPARKS_DEFAULTS(60, "queries with adaptive execution and code generation on"),
+  // Spark adapts only a plan that has an exchange or a subquery.
+  ADAPTIVE_COMPILED_PLAN(25, "adaptive plans with generated code"),
+  INLINED_CTE(1, "CTEs used twice and inlined"),
+  SHARED_CTE(2, "CTEs used twice and not inlined"),
+  MISSING_GROUP_COUNTED(2, "correlated counts with a missing group"),
+  MISSING_GROUP_AGGREGATED(1, "other correlated aggregates with a missing group"),
+  STORAGE_PARTITIONED_JOIN(2, "storage-partitioned joins"),
+  NEGATIVE_ZERO(1, "answers that hold -0.0");
+
+  private final int leastPercent;
+  private final String description;
+
+  Feature(int leastPercent, String description) {
+    this.leastPercent = leastPercent;
+    this.description = description;
+  }
+
+  int leastPercent() {
+    return leastPercent;
+  }
+
+  String description() {
+    return description;
+  }
+
+  /** The features of a query that has just returned these rows. */
+  static List<Feature> reachedBy(Shape shape, QueryExecution query, List<String> rows) {
+    return Stream.of(values()).filter(feature -> feature.holds(shape, query, rows)).toList();
+  }
+
+  private boolean holds(Shape shape, QueryExecution query, List<String> rows) {
+    SQLConf conf = query.sparkSession().sessionState().conf();
+    SparkPlan plan = query.executedPlan();
+    return switch (this) {
+      case SPARKS_DEFAULTS ->
+          conf.adaptiveExecutionEnabled()
+              && conf.wholeStageEnabled()
+              && conf.getConfString("spark.sql.codegen.factoryMode").equals("FALLBACK");
+      case ADAPTIVE_COMPILED_PLAN ->
+          plan instanceof AdaptiveSparkPlanExec
+              && nodes(plan).anyMatch(WholeStageCodegenExec.class::isInstance);
+      case INLINED_CTE -> shape == Shape.CTE_USED_TWICE && !sharesCte(query);
+      case SHARED_CTE -> shape == Shape.CTE_USED_TWICE && sharesCte(query);
+      case MISSING_GROUP_COUNTED ->
+          shape == Shape.CORRELATED_COUNT && rows.stream().anyMatch(row -> row.endsWith(", 0}"));
+      case MISSING_GROUP_AGGREGATED ->
+          shape == Shape.CORRELATED
+              && rows.stream().anyMatch(row -> row.endsWith(", null}") || row.endsWith(", -1}"));
+      case STORAGE_PARTITIONED_JOIN -> nodes(plan).anyMatch(Feature::isStoragePartitionedJoin);
+      case NEGATIVE_ZERO -> rows.stream().anyMatch(row -> row.matches("(?s).*-0\\.0[,}\\]].*"));
+    };
+  }
+
+  /** Spark shares a CTE through a shuffle, and no drawn query asks for one itself. */
+  private static boolean sharesCte(QueryExecution query) {
+    return Plans.nodes(query.optimizedPlan()).stream()
+        .anyMatch(RepartitionOperation.class::isInstance);
+  }
+
+  private static boolean isStoragePartitionedJoin(SparkPlan join) {
+    return join instanceof ShuffledJoin
+        && nodes(join)
+            .noneMatch(node -> node instanceof Exchange || node instanceof ReusedExchangeExec)
+        && nodes(join)
+            .anyMatch(
+                node ->
+                    node instanceof BatchScanExec scan
+                        && scan.keyGroupedPartitioning().isDefined());
+  }
+
+  private static Stream<SparkPlan> nodes(SparkPlan plan) {
+    List<SparkPlan> children =
+        plan instanceof AdaptiveSparkPlanExec adaptive
+            ? List.of(adaptive.executedPlan())
+            : plan instanceof QueryStageExec stage
+                ? List.of(stage.plan())
+                : Plans.list(plan.children());
+    return Stream.concat(Stream.of(plan), children.stream().flatMap(Feature::nodes));
+  }
+}
