@@ -5,9 +5,9 @@ import java.io.IOException;
 
 /** Whether and when one request is sent again. Guarded by its {@link RequestScheduler}'s lock. */
 final class Retries {
-  // Ten retries wait about 24 s in all after 503s, near stock's five, and 5 s after the rest.
-  private static final Backoff THROTTLED = new Backoff(75, 9_600);
-  private static final Backoff TRANSIENT = new Backoff(15, 1_920);
+  // Ten retries wait 16 to 32 s in all after 503s, near stock's five, and 3 to 7 s after the rest.
+  private static final Backoff THROTTLED = new Backoff(50, 6_400, 0.5);
+  private static final Backoff TRANSIENT = new Backoff(10, 1_280, 0.5);
   // Other clients retry until an answer begins, which leaves us only a failure in mid-body.
   private static final int BODY_RETRIES = 3;
 

@@ -2,8 +2,6 @@ package io.icebergfast.manifest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.ByteReader;
@@ -39,11 +37,8 @@ public final class AvroFile {
   private static final int FULL_BLOCK = 64_000;
   // The strongest level of xz takes 65 MiB to decompress.
   private static final int MOST_CODEC_KIB = 128 << 10;
-  // The manifests of a table share a handful of schemas.
-  private static final Cache<SchemaKey, AvroType> SCHEMAS =
-      Caffeine.newBuilder().maximumSize(64).executor(Runnable::run).build();
 
-  private record SchemaKey(ByteBuffer json, boolean prefixed) {}
+  record SchemaKey(ByteBuffer json, boolean prefixed) {}
 
   private record RecordBlock(int count, Slice bytes) {}
 
@@ -101,12 +96,9 @@ public final class AvroFile {
     }
   }
 
-  AvroType schema(boolean prefixed) {
-    SchemaKey key = new SchemaKey(ByteBuffer.wrap(json), prefixed);
-    AvroType known = SCHEMAS.getIfPresent(key);
-    AvroType schema = known == null ? AvroType.parse(json, prefixed) : known;
-    SCHEMAS.put(key, schema);
-    return schema;
+  AvroType schema(boolean prefixed, TableTypes types) {
+    return types.avroSchemas.computeIfAbsent(
+        new SchemaKey(ByteBuffer.wrap(json), prefixed), key -> AvroType.parse(json, prefixed));
   }
 
   /** Iceberg's Java writer has put a length before fixed partition values, unlike Avro. */

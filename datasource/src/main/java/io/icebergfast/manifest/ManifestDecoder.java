@@ -82,10 +82,10 @@ final class ManifestDecoder {
     AvroFile file = new AvroFile(bytes, limits);
     ManifestDecoder decoder;
     try {
-      decoder = read(file, file.schema(file.mayPrefixFixed()), ref, types);
+      decoder = read(file, file.schema(file.mayPrefixFixed(), types), ref, types);
     } catch (CorruptFileException | UnsupportedFileException notPrefixed) {
       // Nothing records which release wrote the file. A damaged one fails again.
-      decoder = read(file, file.schema(false), ref, types);
+      decoder = read(file, file.schema(false, types), ref, types);
     }
     // A file cut exactly between two blocks looks whole, but for its length and its count.
     // Writers have recorded either wrongly, so the file is accepted if one agrees.

@@ -33,7 +33,7 @@ public record ManifestList(List<ManifestRef> manifests, Map<Integer, List<Bounds
     AvroFile file = new AvroFile(bytes, limits);
     List<ManifestRef> manifests = new ArrayList<>();
     Map<Integer, List<List<?>>> summariesBySpec = new HashMap<>();
-    AvroType schema = file.schema(false);
+    AvroType schema = file.schema(false, types);
     file.forEach(
         in -> {
           if (!(schema.read(in) instanceof Map<?, ?> entry)

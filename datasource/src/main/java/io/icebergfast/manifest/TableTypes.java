@@ -2,6 +2,7 @@ package io.icebergfast.manifest;
 
 import static java.util.Objects.requireNonNull;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.icebergfast.io.CorruptFileException;
 import java.util.Comparator;
 import java.util.List;
@@ -18,6 +19,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The types for reading manifests: the scan's schema, and a dropped column's last type. */
 public final class TableTypes {
+  // The manifests of a table share a handful of schemas.
+  final Map<AvroFile.SchemaKey, AvroType> avroSchemas =
+      Caffeine.newBuilder()
+          .maximumSize(64)
+          .executor(Runnable::run)
+          .<AvroFile.SchemaKey, AvroType>build()
+          .asMap();
+
   private final TableMetadata metadata;
   private final Schema schema;
   private final Map<Integer, PartitionLayout> layouts = new ConcurrentHashMap<>();

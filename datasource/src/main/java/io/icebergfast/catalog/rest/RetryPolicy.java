@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** When and how often a read of a REST catalog is sent again. */
 record RetryPolicy(int maxRetries, Duration deadline, Clock clock) {
   static final Duration DEADLINE = Duration.ofSeconds(60);
-  private static final Backoff BACKOFF = new Backoff(250, 8_000);
+  private static final Backoff BACKOFF = new Backoff(250, 8_000, 0);
   // Stock repeats a read after any of these, and we must not give up sooner than it does.
   private static final Set<Integer> PASSING_STATUSES = Set.of(408, 429, 500, 502, 503, 504);
 
