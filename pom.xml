@@ -33,7 +33,7 @@
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>17</maven.compiler.release>
     <spark.line>4.1</spark.line>
-    <spark.version>4.1.2</spark.version>
+    <spark.version>4.1.4</spark.version>
     <scala.line>2.13</scala.line>
     <iceberg.version>1.12.0</iceberg.version>
     <iceberg.oldest>1.11.0</iceberg.oldest>
