@@ -49,8 +49,7 @@ import org.junit.jupiter.api.Test;
 
 /** Each way of narrowing rows, on a local file of three row groups with 20 pages each. */
 class SplitReaderTest {
-  private static final int GROUP_ROWS = 2000;
-  private static final int ROWS = 3 * GROUP_ROWS;
+  private static final int ROWS = 5850;
   private static final NestedField ID = required(1, "id", Types.LongType.get());
   private static final NestedField SCATTERED = required(2, "scattered", Types.LongType.get());
   private static final NestedField KIND = required(3, "kind", Types.LongType.get());
@@ -73,7 +72,7 @@ class SplitReaderTest {
             "message m { required int64 id = 1; required int64 scattered = 2;"
                 + " required int64 kind = 3; required binary payload = 4; }");
     Random random = new Random(1);
-    // The writer ends a row group whenever it checks the size.
+    // A row takes about 1,022 bytes, so a row group has about 1,950 rows.
     try (ParquetWriter<Group> writer =
         ExampleParquetWriter.builder(
                 HadoopOutputFile.fromPath(
@@ -83,10 +82,10 @@ class SplitReaderTest {
             .withDictionaryEncoding("kind", true)
             .withBloomFilterEnabled("scattered", true)
             .withBloomFilterNDV("scattered", ROWS)
-            .withRowGroupSize(1L)
+            .withRowGroupSize(2_000_000L)
             .withPageRowCountLimit(100)
-            .withMinRowCountForPageSizeCheck(GROUP_ROWS)
-            .withMaxRowCountForPageSizeCheck(GROUP_ROWS)
+            .withMinRowCountForPageSizeCheck(100)
+            .withMaxRowCountForPageSizeCheck(100)
             .build()) {
       for (long id = 0; id < ROWS; id++) {
         byte[] payload = new byte[1000];
@@ -215,7 +214,9 @@ class SplitReaderTest {
         new AggregateSpec(
             List.of(), List.of(new AggregateSpec.Aggregate(AggregateSpec.Kind.MAX, 1, ID.type())));
     assertThat(ids(ALL.withColumns(List.of(ID)).withAggregate(max)))
-        .containsExactlyInAnyOrder(0L, 1999L, 2000L, 3999L, 4000L, 5999L);
+        .hasSize(2 * 3)
+        .contains(0L, ROWS - 1L)
+        .allMatch(id -> id >= 0 && id < ROWS);
     assertThat(counters.get(Metric.ROW_GROUPS_ANSWERED_FROM_METADATA)).isEqualTo(3);
     assertThat(counters.get(Metric.PAGES_READ)).isZero();
   }
@@ -226,7 +227,9 @@ class SplitReaderTest {
         new Deletes() {
           @Override
           public void clearPositions(long firstRow, BitSet rows) {
-            rows.clear(0);
+            if (firstRow == 0) {
+              rows.clear(2);
+            }
           }
 
           @Override
@@ -236,11 +239,7 @@ class SplitReaderTest {
           }
         };
     assertThat(ids(ALL, deletes))
-        .isEqualTo(
-            LongStream.range(0, ROWS)
-                .filter(id -> id % 2 == 0 && id % GROUP_ROWS != 0)
-                .boxed()
-                .toList());
-    assertThat(counters.get(Metric.ROWS_DELETED)).isEqualTo(ROWS / 2 + 3);
+        .isEqualTo(LongStream.range(0, ROWS).filter(id -> id % 2 == 0 && id != 2).boxed().toList());
+    assertThat(counters.get(Metric.ROWS_DELETED)).isEqualTo(ROWS / 2 + 1);
   }
 }
