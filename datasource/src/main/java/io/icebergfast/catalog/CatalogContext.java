@@ -2,6 +2,7 @@ package io.icebergfast.catalog;
 
 import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.config.Settings;
+import io.icebergfast.io.Backoff;
 import java.time.Clock;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -17,6 +18,7 @@ public record CatalogContext(
     Map<String, String> options,
     Supplier<Settings> settings,
     Clock clock,
+    Backoff backoff,
     MetadataCache cache,
     EndpointLimits endpoints) {
   @Override

@@ -16,6 +16,7 @@ import io.icebergfast.table.WatchedOperations;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
@@ -30,6 +31,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Catalog.TableBuilder;
+import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.rest.RESTCatalog;
 import org.apache.iceberg.util.PropertyUtil;
@@ -281,7 +283,13 @@ public final class TableCache extends CachingCatalog {
 
   @Override
   public boolean tableExists(TableIdentifier name) {
-    return fresh(new Key(keyOf(name)), view()) != null || catalog.tableExists(name);
+    return fresh(new Key(keyOf(name)), view()) != null
+        || loader.read(() -> catalog.tableExists(name));
+  }
+
+  @Override
+  public List<TableIdentifier> listTables(Namespace namespace) {
+    return loader.read(() -> catalog.listTables(namespace));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.icebergfast.catalog;
 
 import io.icebergfast.cache.MetadataCache;
+import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -10,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 /** Asks a catalog for a table, at little cost if it has not changed. */
 public interface TableLoader {
   Catalog catalog();
+
+  /** Makes a call to {@link #catalog} that changes nothing, within our limit and with retries. */
+  <T> T read(Supplier<T> call);
 
   /** A table, with its ETag or metadata location if it has one. */
   record Loaded(Table table, @Nullable String version) {}

@@ -1,8 +1,10 @@
 package io.icebergfast.spark;
 
+import io.github.resilience4j.core.functions.CheckedSupplier;
 import io.icebergfast.catalog.CatalogContext;
 import io.icebergfast.catalog.MetastoreLoader;
 import io.icebergfast.catalog.QueryContexts;
+import io.icebergfast.catalog.RetryPolicy;
 import io.icebergfast.catalog.TableCache;
 import io.icebergfast.catalog.TableLoader;
 import io.icebergfast.catalog.rest.RestLoader;
@@ -12,13 +14,17 @@ import io.icebergfast.table.IcebergInternals;
 import java.time.Clock;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.spark.SparkCatalog;
 import org.apache.iceberg.spark.SparkUtil;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchViewException;
 import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.View;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
@@ -28,12 +34,13 @@ import scala.collection.JavaConverters;
 
 /**
  * Stock's {@code SparkCatalog} with the same options, whose tables are cached within our limits and
- * for a bounded time, and whose reads of a REST catalog are paced and retried.
+ * for a bounded time, and whose reads of the catalog are paced and retried.
  */
 public class FastCatalog extends SparkCatalog {
   private static final Logger LOG = LoggerFactory.getLogger(FastCatalog.class);
 
   private @Nullable TableCache tables;
+  private @Nullable TableLoader loader;
 
   public FastCatalog() {}
 
@@ -60,9 +67,10 @@ public class FastCatalog extends SparkCatalog {
                 Settings.resolveLeniently(
                     JavaConverters.mapAsJavaMap(conf.getAllConfs()), name, Map.of()),
             Clock.systemUTC(),
+            RetryPolicy.BACKOFF,
             runtime.cache(),
             runtime.endpoints());
-    TableLoader loader =
+    loader =
         RestLoader.isRest(stockOptions)
             ? new RestLoader(context, SparkUtil.hadoopConfCatalogOverrides(spark, name))
             : new MetastoreLoader(super.buildIcebergCatalog(name, options), context);
@@ -102,5 +110,41 @@ public class FastCatalog extends SparkCatalog {
       throws NoSuchTableException {
     var unused = icebergCatalog();
     return super.loadTable(ident, micros);
+  }
+
+  @Override
+  public String[][] listNamespaces() {
+    return read(super::listNamespaces);
+  }
+
+  @Override
+  public String[][] listNamespaces(String[] namespace) throws NoSuchNamespaceException {
+    return read(() -> super.listNamespaces(namespace));
+  }
+
+  @Override
+  public Map<String, String> loadNamespaceMetadata(String[] namespace)
+      throws NoSuchNamespaceException {
+    return read(() -> super.loadNamespaceMetadata(namespace));
+  }
+
+  @Override
+  public Identifier[] listViews(String... namespace) {
+    return read(() -> super.listViews(namespace));
+  }
+
+  @Override
+  public View loadView(Identifier ident) throws NoSuchViewException {
+    return read(() -> super.loadView(ident));
+  }
+
+  /**
+   * Retries a read that stock makes past the table cache. A checked exception passes through. Not
+   * for namespaceExists and viewExists: older releases answer them by another of these reads, which
+   * would wait for a second slot.
+   */
+  private <T> T read(CheckedSupplier<T> call) {
+    Supplier<T> unchecked = call.unchecked();
+    return loader == null ? unchecked.get() : loader.read(unchecked);
   }
 }

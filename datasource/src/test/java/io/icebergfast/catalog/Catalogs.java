@@ -4,6 +4,7 @@ import io.icebergfast.cache.CacheStats;
 import io.icebergfast.cache.ReadResources;
 import io.icebergfast.catalog.rest.RestLoader;
 import io.icebergfast.config.Settings;
+import io.icebergfast.io.Backoff;
 import io.icebergfast.testkit.Bucket;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Lake;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.Schema;
@@ -44,6 +46,9 @@ public final class Catalogs extends Clock {
   /** The statement that is being analyzed, if any. */
   public @Nullable Object query;
 
+  /** Short, so that tests of retries are quick. */
+  public Backoff backoff = new Backoff(1, 50, 1);
+
   private volatile Duration ahead = Duration.ZERO;
 
   /** A catalog of this type whose files are in the lake, or for Hadoop on the local disk. */
@@ -59,18 +64,23 @@ public final class Catalogs extends Clock {
   }
 
   public TableCache ours() {
+    return ours(this::stock);
+  }
+
+  TableCache ours(Supplier<Catalog> metastore) {
     CatalogContext context =
         new CatalogContext(
             name,
             Map.copyOf(options),
             () -> new Settings(settings, Map.of(), Map.of()),
             this,
+            backoff,
             resources.cache(),
             ENDPOINTS);
     return new TableCache(
         RestLoader.isRest(options)
             ? new RestLoader(context, new Configuration())
-            : new MetastoreLoader(stock(), context),
+            : new MetastoreLoader(metastore.get(), context),
         context,
         () -> query);
   }

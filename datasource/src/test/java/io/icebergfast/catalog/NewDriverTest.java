@@ -91,7 +91,13 @@ final class NewDriverTest {
       StorageClients clients = new StorageClients(new Pools());
       CatalogContext context =
           new CatalogContext(
-              "c", options, () -> settings, Clock.systemUTC(), cache, new EndpointLimits());
+              "c",
+              options,
+              () -> settings,
+              Clock.systemUTC(),
+              RetryPolicy.BACKOFF,
+              cache,
+              new EndpointLimits());
       Catalog stock =
           CatalogUtil.buildIcebergCatalog(table.split("\\.", -1)[0], options, new Configuration());
       TableCache catalog = new TableCache(new MetastoreLoader(stock, context), context, () -> null);

@@ -21,13 +21,13 @@ final class NoRetryStrategy implements HttpRequestRetryStrategy {
 
   private record Answer(int status, @Nullable String retryAfter) {}
 
-  /** Sends a request, and turns its failure into a {@link RetryPolicy.Failure}. */
+  /** Sends a request, and turns its failure into a {@link FailedRequest}. */
   <T> T send(Supplier<T> request) {
     try {
       return request.get();
     } catch (RuntimeException e) {
       Answer answer = last.get();
-      throw new RetryPolicy.Failure(
+      throw new FailedRequest(
           answer == null ? 0 : answer.status, answer == null ? null : answer.retryAfter, e);
     } finally {
       last.remove();

@@ -3,6 +3,7 @@ package io.icebergfast.catalog.rest;
 import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.catalog.CatalogContext;
+import io.icebergfast.catalog.RetryPolicy;
 import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
 import io.icebergfast.config.Warnings;
@@ -110,7 +111,7 @@ final class PacedClient implements RESTClient {
         shared.stockRetries == null
             ? settings.get(Options.CATALOG_MAX_RETRIES)
             : shared.stockRetries;
-    RetryPolicy policy = new RetryPolicy(retries, RetryPolicy.DEADLINE, shared.context.clock());
+    RetryPolicy policy = new RetryPolicy(retries, shared.context.backoff(), shared.context.clock());
     AtomicBoolean renewed = new AtomicBoolean();
     return shared
         .context
@@ -118,14 +119,22 @@ final class PacedClient implements RESTClient {
         .call(
             shared.endpoint,
             settings.get(Options.CATALOG_CONCURRENCY),
-            () -> policy.run(shared.endpoint, () -> attempt(request, renewed)));
+            () -> policy.run("at " + shared.endpoint, () -> attempt(request, renewed)));
   }
 
   private <T> T attempt(Supplier<T> request, AtomicBoolean renewed) {
+    try {
+      return sendRenewingToken(request, renewed);
+    } catch (FailedRequest failure) {
+      throw failure.classified();
+    }
+  }
+
+  private <T> T sendRenewingToken(Supplier<T> request, AtomicBoolean renewed) {
     String token = shared.tokens.current(session);
     try {
       return shared.attempts.send(request);
-    } catch (RetryPolicy.Failure failure) {
+    } catch (FailedRequest failure) {
       if (STALE_TOKEN.contains(failure.status)
           && !renewed.getAndSet(true)
           && shared.tokens.renew(session, token)) {

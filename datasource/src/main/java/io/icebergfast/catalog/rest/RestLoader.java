@@ -5,6 +5,7 @@ import io.icebergfast.catalog.CatalogContext;
 import io.icebergfast.catalog.TableLoader;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.catalog.Catalog;
@@ -39,6 +40,12 @@ public final class RestLoader implements TableLoader {
   @Override
   public Catalog catalog() {
     return catalog;
+  }
+
+  /** The client paces and retries each request. */
+  @Override
+  public <T> T read(Supplier<T> call) {
+    return call.get();
   }
 
   @Override

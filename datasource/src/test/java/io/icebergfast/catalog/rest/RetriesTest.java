@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.icebergfast.catalog.Catalogs;
+import io.icebergfast.catalog.RetryPolicy;
 import io.icebergfast.catalog.TableCache;
+import io.icebergfast.io.Backoff;
 import io.icebergfast.io.Pools;
 import io.icebergfast.testkit.CatalogGate;
 import io.icebergfast.testkit.Delays;
@@ -36,6 +38,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.NullSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 final class RetriesTest {
@@ -92,19 +95,30 @@ final class RetriesTest {
     assertThat(Instant.now()).isAfter(then.minusMillis(2));
   }
 
-  @Test
-  void waitsAreSpreadUnderACeilingThatDoublesUpToEightSeconds() {
-    RetryPolicy policy = new RetryPolicy(10, RetryPolicy.DEADLINE, Clock.systemUTC());
+  @ParameterizedTest
+  @NullSource
+  @ValueSource(strings = {"soon", "0", "-1", "Thu, 01 Jan 2015 00:00:00 GMT"})
+  void waitsAreSpreadOverTheUpperHalfOfACeilingThatDoublesUpToEightSeconds(
+      @Nullable String retryAfter) {
+    RetryPolicy policy = new RetryPolicy(10, RetryPolicy.BACKOFF, Clock.systemUTC());
     Map.of(1, 250L, 2, 500L, 5, 4000L, 6, 8000L, 90, 8000L)
         .forEach(
             (attempt, ceiling) -> {
               LongSummaryStatistics waits =
-                  LongStream.generate(() -> policy.waitMillis(attempt, "soon"))
+                  LongStream.generate(() -> policy.waitMillis(attempt, retryAfter))
                       .limit(300)
                       .summaryStatistics();
-              assertThat(waits.getMin()).isBetween(0L, ceiling / 4);
-              assertThat(waits.getMax()).isBetween(ceiling * 3 / 4, ceiling);
+              assertThat(waits.getMin()).isBetween(ceiling / 2, ceiling * 5 / 8);
+              assertThat(waits.getMax()).isBetween(ceiling * 7 / 8, ceiling);
             });
+  }
+
+  @Test
+  void retryAfterOfZeroDoesNotShortenTheBackOff() {
+    catalogs.backoff = new Backoff(100, 1000, 1);
+    TableCache ours = connect();
+    IntStream.range(0, 3).forEach(i -> gate.refuseNext("GET", 429, "0"));
+    assertThat(millis(() -> ours.loadTable(table))).isGreaterThanOrEqualTo(100 + 200 + 400);
   }
 
   @ParameterizedTest
@@ -139,6 +153,7 @@ final class RetriesTest {
   @Test
   void refusedConnectionsAndTimeoutsAreRetried() throws Exception {
     catalogs.options.put("rest.client.socket-timeout-ms", "500");
+    catalogs.backoff = RetryPolicy.BACKOFF;
     TableCache ours = connect();
     Future<?> reopened = gate.refuseConnections(Duration.ofMillis(400));
     LAKE.inject(Fault.stall(Duration.ofSeconds(2)).on(Kind.CATALOG).next(1));
