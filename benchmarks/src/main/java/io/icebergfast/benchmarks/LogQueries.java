@@ -53,6 +53,12 @@ final class LogQueries {
       query(
           "scan-cloud", run -> "SELECT sum(length(message)), max(trace_id), sum(status) FROM logs");
 
+  static final Query SCAN_THROTTLED =
+      query(
+          "scan-throttled",
+          run ->
+              "SELECT sum(octet_length(message)), sum(octet_length(trace_id)), sum(status) FROM logs");
+
   static final Query SCAN_FLAT =
       query(
           "scan-flat",

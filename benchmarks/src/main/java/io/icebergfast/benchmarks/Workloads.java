@@ -111,6 +111,14 @@ final class Workloads {
                   run -> "SELECT region, sum(amount) FROM upserts GROUP BY region")),
           warm(6, CLOUD, Query.of("count-vectors", VECTORS, run -> "SELECT count(*) FROM vectors")),
           warm(1.8, CLOUD, LogQueries.SCAN_CLOUD),
+          // S3's 5,500 GETs a second, shared among 1,000 cores, leave our two cores 11.
+          new Workload(
+              "scan-throttled",
+              0,
+              CLOUD,
+              Start.WARM,
+              List.of(LogQueries.SCAN_THROTTLED),
+              List.of(Fault.rateLimit(11).on(Kind.DATA_FILE, Kind.MANIFEST, Kind.MANIFEST_LIST))),
           warm(1.5, NONE, LogQueries.SCAN_FLAT),
           warm(2, NONE, LogQueries.SCAN_NESTED),
           new Workload("tpch-cloud", 2, CLOUD, Start.WARM, TpchQueries.all()),

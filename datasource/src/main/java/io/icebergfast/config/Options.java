@@ -69,13 +69,13 @@ public final class Options {
   public static final Setting<Long> READ_AHEAD =
       limit(
           "io.read-ahead",
-          "128m",
+          "256m",
           "Bytes that a task fetches ahead. All tasks of a JVM share at most 10% of its heap.");
   // A round trip costs about as much as 1.5 MiB of transfer, so a smaller gap is cheaper to read.
   public static final Setting<Long> MERGE_GAP =
       bytes("io.merge-gap", "1m", "Largest gap that is read to join two ranges; `off` joins none.");
   public static final Setting<Long> MAX_REQUEST =
-      limit("io.max-request", "8m", "Largest range in one request (at least 64 KiB).");
+      limit("io.max-request", "32m", "Largest range in one request (at least 64 KiB).");
   public static final Setting<Long> WHOLE_FILE =
       bytes(
           "io.whole-file",

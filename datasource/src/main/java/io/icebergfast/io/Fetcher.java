@@ -17,7 +17,9 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.fs.ChecksumException;
+import org.apache.iceberg.hadoop.HadoopInputFile;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.spark.TaskContext;
@@ -79,6 +81,11 @@ public final class Fetcher implements AutoCloseable {
 
   public int concurrency() {
     return concurrency;
+  }
+
+  /** Whether each request for this file is dear, so that large ones are better than quick ones. */
+  public boolean wantsFewRequests(RemoteFile file) {
+    return storage.wantsFewRequests(file.path());
   }
 
   public Limits limits() {
@@ -148,10 +155,11 @@ public final class Fetcher implements AutoCloseable {
     boolean looks = kind == FailureKind.PERMANENT || failure instanceof EOFException;
     try {
       InputFile actual = storage.io().newInputFile(path);
-      if (failure.getCause() instanceof FileNotFoundException && actual.exists()) {
+      Throwable notFound = ExceptionUtils.throwableOfType(failure, FileNotFoundException.class);
+      if (notFound != null && actual instanceof HadoopInputFile && actual.exists()) {
         // So Java reports a local file that it may not open.
         return new UnreadableFileException(
-            Reason.REFUSED, table, path, failure.getCause().toString(), failure);
+            Reason.REFUSED, table, path, notFound.toString(), failure);
       } else if (kind == FailureKind.MISSING || (looks && !actual.exists())) {
         return new UnreadableFileException(
             Reason.MISSING, table, path, "the file does not exist", failure);

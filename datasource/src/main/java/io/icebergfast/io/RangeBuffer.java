@@ -47,7 +47,7 @@ public final class RangeBuffer implements AutoCloseable {
   }
 
   /** Replaces the plan. Blocks that it still needs are kept, and not fetched again. */
-  public void plan(Map<Cursor, List<Range>> wanted) {
+  public void plan(Map<Cursor, List<Range>> wanted, RequestPlanner.Pace pace) {
     cursors = wanted.keySet();
     dropIf(
         block ->
@@ -63,7 +63,10 @@ public final class RangeBuffer implements AutoCloseable {
     }
     unsent.clear();
     unsentByStart.clear();
-    for (RequestPlanner.Planned request : planner.plan(wanted.values(), present, budget.window())) {
+    RequestPlanner.Pace allowed =
+        fetcher.wantsFewRequests(file) ? RequestPlanner.Pace.FEWEST : pace;
+    for (RequestPlanner.Planned request :
+        planner.plan(wanted.values(), present, budget.window(), allowed)) {
       unsent.put(request.range().start(), request.range());
     }
     unsentByStart.putAll(unsent);

@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 
 /** Splits and merges the byte ranges of several columns into requests, in read order. */
 public final class RequestPlanner {
@@ -17,7 +18,25 @@ public final class RequestPlanner {
   // 512 KiB takes a third of a round trip to send, so cutting finer gains nothing.
   private static final long SMALLEST_CUT = 512 << 10;
   private static final int PARALLEL_CUTS = 16;
+  // A column's first request takes between a round trip and a tenth of a second to send.
+  private static final long SMALLEST_FIRST = 2 << 20;
+  private static final long LARGEST_FIRST = 6 << 20;
   private static final long LARGEST_REQUEST = 1 << 30;
+
+  /** Who waits for the bytes, which decides how finely they are cut. */
+  public enum Pace {
+    /** The reader needs them all at once, and has little to do with each: many equal requests. */
+    PARALLEL,
+    /**
+     * The reader starts on the first bytes. Each later request is twice all before it, and arrives
+     * while Spark works on those.
+     */
+    GROWING,
+    /** Nobody waits yet: as large as memory allows. */
+    LARGE,
+    /** Requests are dear: as large, and across wider gaps too. */
+    FEWEST
+  }
 
   /** A range to fetch. {@code progress} is the share of its column that is read before it. */
   record Planned(Range range, double progress) {}
@@ -36,46 +55,80 @@ public final class RequestPlanner {
 
   /** Plans what is not among the {@code present} ranges, which are keyed by their starts. */
   List<Planned> plan(
-      Collection<List<Range>> columns, NavigableMap<Long, Range> present, long window) {
-    long total = columns.stream().flatMap(List::stream).mapToLong(Range::length).sum();
-    int cuts = Math.min(PARALLEL_CUTS, concurrency);
-    long size = Math.min(maxRequest, Math.max(SMALLEST_CUT, Math.min(total, window) / cuts));
+      Collection<List<Range>> columns, NavigableMap<Long, Range> present, long window, Pace pace) {
+    long total = columns.stream().mapToLong(RequestPlanner::length).sum();
+    // All columns are read side by side, so their requests of now and the next must fit the window.
+    double share = total <= window ? 1 : window / 2.0 / total;
+    long first =
+        capped(
+            switch (pace) {
+              case PARALLEL -> Math.min(total, window) / Math.min(PARALLEL_CUTS, concurrency);
+              case GROWING ->
+                  concurrency == 1
+                      ? total
+                      : Math.min(
+                          window / 2, Math.max(SMALLEST_FIRST, Math.min(LARGEST_FIRST, total / 8)));
+              case LARGE, FEWEST -> (long) (total * share) + mergeGap;
+            });
     List<Planned> pieces = new ArrayList<>();
     for (List<Range> column : columns) {
-      cut(column, size, present, pieces);
+      long largest = pace == Pace.PARALLEL ? first : capped((long) (length(column) * share));
+      cut(column, Math.min(first, largest), largest, present, pieces);
     }
     pieces.sort(Comparator.comparingLong(piece -> piece.range.start()));
-    List<Planned> requests = merge(pieces, size, present);
+    // Requests that fit in one wave cost no extra round trip, so only a cheap gap is worth reading.
+    long gap =
+        pace == Pace.FEWEST || pieces.size() > concurrency
+            ? mergeGap
+            : Math.min(mergeGap, CHEAP_BYTES);
+    List<Planned> requests = merge(pieces, first, gap, present);
     requests.sort(Comparator.comparingDouble(Planned::progress));
     return requests;
   }
 
+  private long capped(long size) {
+    return Math.min(maxRequest, Math.max(SMALLEST_CUT, size));
+  }
+
+  private static long length(List<Range> column) {
+    return column.stream().mapToLong(Range::length).sum();
+  }
+
   private static void cut(
-      List<Range> column, long size, NavigableMap<Long, Range> present, List<Planned> pieces) {
-    double length = (double) column.stream().mapToLong(Range::length).sum();
+      List<Range> column,
+      long first,
+      long largest,
+      NavigableMap<Long, Range> present,
+      List<Planned> pieces) {
+    double length = (double) length(column);
     long before = 0;
     for (Range range : column) {
-      long step = (range.length() - 1) / ((range.length() - 1) / size + 1) + 1;
       for (long at = range.start(); at < range.end(); ) {
         Map.Entry<Long, Range> below = present.floorEntry(at);
         if (below != null && below.getValue().end() > at) {
           at = below.getValue().end();
           continue;
         }
-        Long above = present.higherKey(at);
-        long end =
-            Math.min(Math.min(range.end(), at + step), above == null ? Long.MAX_VALUE : above);
-        pieces.add(new Planned(new Range(at, end), (before + at - range.start()) / length));
-        at = end;
+        long done = before + at - range.start();
+        long rest =
+            Math.min(range.end(), Objects.requireNonNullElse(present.higherKey(at), Long.MAX_VALUE))
+                - at;
+        long size = Math.min(largest, first + 2 * done);
+        // A short remainder joins the request before it, and requests of the largest size are
+        // evened out.
+        size =
+            rest <= Math.min(largest, 2 * size)
+                ? rest
+                : size < largest ? size : (rest - 1) / ((rest - 1) / size + 1) + 1;
+        pieces.add(new Planned(new Range(at, at + size), done / length));
+        at += size;
       }
       before += range.length();
     }
   }
 
-  private List<Planned> merge(List<Planned> pieces, long size, NavigableMap<Long, Range> present) {
-    // Requests that fit in one wave cost no extra round trip, so only a cheap gap is worth reading.
-    boolean crowded = pieces.size() > concurrency;
-    long gap = crowded ? mergeGap : Math.min(mergeGap, CHEAP_BYTES);
+  private List<Planned> merge(
+      List<Planned> pieces, long size, long gap, NavigableMap<Long, Range> present) {
     List<Planned> requests = new ArrayList<>();
     for (Planned piece : pieces) {
       Planned last = requests.isEmpty() ? null : requests.get(requests.size() - 1);

@@ -13,6 +13,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
@@ -32,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 final class RequestScheduler {
 
   private static final int MOST_ATTEMPTS = 3;
+  private static final int THROTTLED_WIDTH = 4;
 
   private static final class Request {
     final RemoteFile file;
@@ -73,7 +75,9 @@ final class RequestScheduler {
   private final Metric.Side side;
   private final BiFunction<RemoteFile, Exception, RuntimeException> explainer;
   private final int concurrency;
-  private final int maxRetries;
+  private final Retries.Policy retries;
+  private final Semaphore connections;
+  private final HadoopStreams hadoop = new HadoopStreams();
   private final Duration timeout;
   private final boolean hedges;
   private final Executor network;
@@ -101,19 +105,28 @@ final class RequestScheduler {
     this.counters = counters;
     this.side = side;
     this.explainer = explainer;
-    this.concurrency = settings.get(Options.IO_CONCURRENCY);
-    this.maxRetries =
-        settings.isSet(Options.IO_MAX_RETRIES) || storage.stockRetries() < 0
-            ? settings.get(Options.IO_MAX_RETRIES)
-            : storage.stockRetries();
+    // Stock has a request in flight for each task, so only a limit that the user chose may be
+    // lower.
+    int signers =
+        Math.max(
+            settings.get(Options.CATALOG_CONCURRENCY),
+            settings.isSet(Options.CATALOG_CONCURRENCY)
+                ? 1
+                : Runtime.getRuntime().availableProcessors());
+    boolean signs = storage.profile().callsCatalog();
+    this.connections = signs ? storage.signingSlots(signers) : clients.connections;
+    this.concurrency =
+        Math.min(settings.get(Options.IO_CONCURRENCY), signs ? signers : Integer.MAX_VALUE);
+    this.retries = Retries.Policy.of(settings, storage.profile());
     this.timeout = settings.get(Options.REQUEST_TIMEOUT);
     this.hedges = settings.get(Options.HEDGE);
-    this.width = concurrency;
+    this.width =
+        storage.wasThrottledLately() ? Math.min(concurrency, THROTTLED_WIDTH) : concurrency;
   }
 
   /** Cancelling the result stops the request. */
   synchronized CompletableFuture<byte[]> submit(RemoteFile file, long offset, int length) {
-    Request request = new Request(file, offset, length, new Retries(maxRetries));
+    Request request = new Request(file, offset, length, new Retries(retries));
     if (closed) {
       request.result.cancel(false);
       return request.result;
@@ -243,7 +256,7 @@ final class RequestScheduler {
   private synchronized void releaseConnection(Attempt attempt) {
     if (attempt.holdsConnection) {
       attempt.holdsConnection = false;
-      clients.connections.release();
+      connections.release();
     }
   }
 
@@ -282,7 +295,7 @@ final class RequestScheduler {
   }
 
   private byte[] send(Attempt attempt, FileIO io) throws IOException {
-    clients.connections.acquireUninterruptibly();
+    connections.acquireUninterruptibly();
     try {
       synchronized (this) {
         attempt.holdsConnection = true;
@@ -292,7 +305,7 @@ final class RequestScheduler {
         attempt.heardAt = attempt.sentAt;
       }
       counters.increment(side.pick(Metric.METADATA_REQUESTS, Metric.REQUESTS));
-      byte[] bytes = attempt.transfer.read(io);
+      byte[] bytes = attempt.transfer.read(io, hadoop);
       storage.latency().observe(System.nanoTime() - attempt.sentAt, bytes.length);
       return bytes;
     } finally {
@@ -309,13 +322,14 @@ final class RequestScheduler {
       throws Exception {
     Request request = attempt.request;
     FailureKind kind = FailureKind.of(failure);
-    boolean ours = storage.leavesRetriesToUs(request.file.path());
+    boolean ours = storage.profile().usesS3(request.file.path());
     boolean allowed;
     long pause;
     synchronized (this) {
       allowed = request.retries.tryAgain(failure, kind, ours, progressed);
       pause = progressed ? 0 : request.retries.pauseMillis(kind);
       if (kind == FailureKind.THROTTLED) {
+        storage.noteThrottling();
         counters.increment(side.pick(Metric.METADATA_THROTTLED, Metric.THROTTLED));
         // Those that were already under way when it was last halved say nothing new.
         if (attempt.sentAt - narrowedAt > 0) {
@@ -347,7 +361,7 @@ final class RequestScheduler {
         continue;
       }
       if (!timeout.isZero()
-          && now - attempt.heardAt > timeout.toNanos()
+          && now - attempt.heardAt > timeout.toNanos() * attempt.transfer.silences()
           && isSilent(attempt, now)) {
         leaveBehind(attempt);
         request.attempts.remove(attempt);
@@ -383,7 +397,7 @@ final class RequestScheduler {
     // The budget's second half is kept for the worst, or a mere hiccup could spend it all.
     int patience = hedged > 1 + started / 20 ? 3 : 1;
     return hedges
-        && width == concurrency
+        && !storage.wantsFewRequests(attempt.request.file.path())
         && attempt.request.attempts.size() < MOST_ATTEMPTS
         && hedged < 2 + started / 10
         && now - attempt.sentAt > patience * storage.latency().straggling(attempt.transfer.size());
@@ -406,5 +420,6 @@ final class RequestScheduler {
     }
     // A reader that shared one of these now submits its own.
     dropped.forEach(request -> request.result.cancel(false));
+    hadoop.close();
   }
 }

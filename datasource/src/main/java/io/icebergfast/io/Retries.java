@@ -1,5 +1,7 @@
 package io.icebergfast.io;
 
+import io.icebergfast.config.Options;
+import io.icebergfast.config.Settings;
 import java.io.EOFException;
 import java.io.IOException;
 
@@ -11,12 +13,22 @@ final class Retries {
   // Other clients retry until an answer begins, which leaves us only a failure in mid-body.
   private static final int BODY_RETRIES = 3;
 
-  private final int most;
+  /** How often a request is retried, and the waits after throttling and after other failures. */
+  record Policy(int most, Backoff throttled, Backoff otherwise) {
+    static Policy of(Settings settings, StorageProfile storage) {
+      Policy stocks = storage.stockRetries();
+      return stocks == null || settings.isSet(Options.IO_MAX_RETRIES)
+          ? new Policy(settings.get(Options.IO_MAX_RETRIES), THROTTLED, TRANSIENT)
+          : stocks;
+    }
+  }
+
+  private final Policy policy;
   private int failures;
   private boolean wasDenied;
 
-  Retries(int most) {
-    this.most = most;
+  Retries(Policy policy) {
+    this.policy = policy;
   }
 
   /**
@@ -35,7 +47,8 @@ final class Retries {
           case THROTTLED, TRANSIENT ->
               (ours || failure instanceof IOException)
                   && (progressed || !(failure instanceof EOFException))
-                  && Math.max(1, failures) <= (ours ? most : Math.min(most, BODY_RETRIES));
+                  && Math.max(1, failures)
+                      <= (ours ? policy.most : Math.min(policy.most, BODY_RETRIES));
         };
     wasDenied |= kind == FailureKind.DENIED;
     return allowed;
@@ -43,6 +56,7 @@ final class Retries {
 
   /** The wait after an attempt that brought no bytes, once {@link #tryAgain} has counted it. */
   long pauseMillis(FailureKind kind) {
-    return (kind == FailureKind.THROTTLED ? THROTTLED : TRANSIENT).millis(Math.max(1, failures));
+    return (kind == FailureKind.THROTTLED ? policy.throttled : policy.otherwise)
+        .millis(Math.max(1, failures));
   }
 }

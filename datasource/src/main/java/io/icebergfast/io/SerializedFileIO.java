@@ -6,7 +6,6 @@ import java.io.ObjectInputStream;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.commons.io.input.ClassLoaderObjectInputStream;
 import org.apache.iceberg.io.FileIO;
@@ -20,10 +19,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SerializedFileIO implements Serializable {
   private static final long serialVersionUID = 1;
-  static final String RETRIES = "s3.retry.num-retries";
+
   private static final String EXPIRY = "s3.session-token-expires-at-ms";
-  private static final Set<String> S3_KINDS =
-      Set.of("org.apache.iceberg.aws.s3.S3FileIO", "org.apache.iceberg.io.ResolvingFileIO");
 
   private final String id;
   private final byte[] serialized;
@@ -45,20 +42,17 @@ public final class SerializedFileIO implements Serializable {
     return user == null ? HadoopUser.current() : user;
   }
 
-  static boolean isS3Kind(FileIO io) {
-    return S3_KINDS.contains(io.getClass().getName());
-  }
-
   /** Makes a copy ours. Where {@code renewed}, it first asks the catalog for credentials. */
   FileIO configure(FileIO copy, boolean renewed) {
-    if (isS3Kind(copy)) {
+    StorageProfile profile = StorageProfile.of(copy);
+    if (profile.isS3() || profile.isResolving()) {
       Map<String, String> properties = new HashMap<>(copy.properties());
       properties.putIfAbsent(
           "http-client.apache.max-connections", String.valueOf(StorageClients.MOST_CONNECTIONS));
       // Stock's read-ahead on top of ours would fetch the bytes that we skip.
       properties.put("s3.analytics-accelerator.enabled", "false");
       // The SDK's retries would multiply ours, and hide the 503s by which we slow down.
-      properties.put(RETRIES, "0");
+      properties.put(StorageProfile.RETRIES, "0");
       // Iceberg cannot fetch the credentials of several prefixes, so those are tried again as they
       // are.
       if (renewed

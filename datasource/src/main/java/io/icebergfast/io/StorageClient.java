@@ -3,24 +3,27 @@ package io.icebergfast.io;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /** Our reference-counted copy of a {@code FileIO}, shared between queries. */
 final class StorageClient {
 
-  private static final Pattern S3_PATH = Pattern.compile("s3[an]?:");
+  private static final long THROTTLING_MEMORY = Duration.ofSeconds(30).toNanos();
   // A file that stays forbidden must not cost the catalog a call for each request.
   private static final long LEAST_RENEWAL_GAP = Duration.ofSeconds(10).toNanos();
 
   private static final int MOST_RETIRED = 4;
 
   private final SerializedFileIO fileIO;
-  private final int stockRetries;
+  private final StorageProfile profile;
+  private final Map<Integer, Semaphore> signingSlots = new ConcurrentHashMap<>();
+  private volatile long throttledAt = System.nanoTime() - THROTTLING_MEMORY;
   private final LatencyEstimator latency = new LatencyEstimator();
   // The cache holds the first reference.
   private final AtomicInteger references = new AtomicInteger(1);
@@ -32,10 +35,7 @@ final class StorageClient {
   StorageClient(SerializedFileIO fileIO) {
     FileIO copy = fileIO.deserialize();
     this.fileIO = fileIO;
-    this.stockRetries =
-        SerializedFileIO.isS3Kind(copy)
-            ? NumberUtils.toInt(copy.properties().get(SerializedFileIO.RETRIES), -1)
-            : -1;
+    this.profile = StorageProfile.of(copy);
     this.io = fileIO.configure(copy, false);
   }
 
@@ -58,14 +58,26 @@ final class StorageClient {
     return latency;
   }
 
-  /** Whether the client's own retries are off for this file. */
-  boolean leavesRetriesToUs(String path) {
-    return SerializedFileIO.isS3Kind(io) && S3_PATH.matcher(path).lookingAt();
+  StorageProfile profile() {
+    return profile;
   }
 
-  /** The retries that the catalog's options ask of stock, or -1. */
-  int stockRetries() {
-    return stockRetries;
+  /** The limit on requests that each call the catalog. */
+  Semaphore signingSlots(int limit) {
+    return signingSlots.computeIfAbsent(limit, slots -> new Semaphore(slots, /* fair= */ true));
+  }
+
+  void noteThrottling() {
+    throttledAt = System.nanoTime();
+  }
+
+  boolean wasThrottledLately() {
+    return System.nanoTime() - throttledAt < THROTTLING_MEMORY;
+  }
+
+  /** Small requests pay only on S3, where we have measured them, and while it takes them freely. */
+  boolean wantsFewRequests(String path) {
+    return !profile.usesS3(path) || profile.callsCatalog() || wasThrottledLately();
   }
 
   /**

@@ -6,7 +6,9 @@ import java.util.Arrays;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import org.apache.iceberg.hadoop.HadoopInputFile;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.RangeReadable;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.jspecify.annotations.Nullable;
@@ -36,15 +38,17 @@ final class Transfer {
   }
 
   /** Makes one request for what is still missing. */
-  byte[] read(FileIO io) throws IOException {
+  byte[] read(FileIO io, HadoopStreams hadoop) throws IOException {
     if (bytes.length == 0) {
       bytes = new byte[length == TO_END ? STEP : length];
     }
+    boolean knowsLength = length != TO_END && file.length() >= 0;
+    InputFile input =
+        knowsLength ? io.newInputFile(file.path(), file.length()) : io.newInputFile(file.path());
     try (SeekableInputStream in =
-        (length == TO_END || file.length() < 0
-                ? io.newInputFile(file.path())
-                : io.newInputFile(file.path(), file.length()))
-            .newStream()) {
+        knowsLength && input instanceof HadoopInputFile stored
+            ? hadoop.newStream(stored)
+            : input.newStream()) {
       if (length != TO_END && in instanceof RangeReadable ranges) {
         fillsInOrder = in.getClass().getName().equals("org.apache.iceberg.aws.s3.S3InputStream");
         readRange(ranges);
@@ -86,7 +90,11 @@ final class Transfer {
       if (at == bytes.length) {
         bytes = Arrays.copyOf(bytes, Math.multiplyExact(at, 2));
       }
-      int count = in.read(bytes, at, Math.min(bytes.length - at, WORTH_AN_ABORT));
+      int count =
+          in.read(
+              bytes,
+              at,
+              length == TO_END ? Math.min(bytes.length - at, WORTH_AN_ABORT) : length - at);
       if (count < 0 && length == TO_END) {
         return;
       } else if (count < 0) {
@@ -108,6 +116,13 @@ final class Transfer {
       end--;
     }
     return end;
+  }
+
+  /**
+   * How many timeouts may pass without a sign: one for each 8 MiB, if the client shows no progress.
+   */
+  int silences() {
+    return fillsInOrder ? 1 : 1 + Math.max(0, length - 1) / (8 << 20);
   }
 
   /** How many bytes there are to move, as far as is known. */

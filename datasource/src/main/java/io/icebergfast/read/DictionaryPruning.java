@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.icebergfast.config.Options;
 import io.icebergfast.io.Range;
 import io.icebergfast.io.RangeBuffer;
+import io.icebergfast.io.RequestPlanner;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.parquet.LeafReader;
 import io.icebergfast.predicate.Bounds;
@@ -41,7 +42,7 @@ final class DictionaryPruning implements Step {
         ranges.put(
             column.pages().cursor(), List.of(requireNonNull(column.chunk().completeDictionary())));
       }
-      state.bytes.plan(ranges);
+      state.bytes.plan(ranges, RequestPlanner.Pace.PARALLEL);
     }
   }
 

@@ -3,6 +3,7 @@ package io.icebergfast.read;
 import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.config.Options;
+import io.icebergfast.io.RequestPlanner;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.parquet.LeafReader;
 import io.icebergfast.parquet.PageOffsets;
@@ -45,7 +46,7 @@ final class EarlyPass {
   /** Starts a pass over some rows. */
   void plan(BitSet wanted) {
     Set<LeafReader> columns = filter.columns();
-    LeafReaders.plan(columns, wanted, state.bytes);
+    LeafReaders.plan(columns, wanted, state.bytes, RequestPlanner.Pace.PARALLEL);
     decoded = 0;
     cursor =
         new BatchCursor(

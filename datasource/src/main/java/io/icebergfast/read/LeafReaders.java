@@ -2,6 +2,7 @@ package io.icebergfast.read;
 
 import io.icebergfast.io.Range;
 import io.icebergfast.io.RangeBuffer;
+import io.icebergfast.io.RequestPlanner;
 import io.icebergfast.parquet.LeafReader;
 import io.icebergfast.parquet.RowGroup;
 import java.util.BitSet;
@@ -57,9 +58,10 @@ final class LeafReaders {
   }
 
   /** Starts a pass over some rows. */
-  static void plan(Set<LeafReader> leaves, BitSet rows, RangeBuffer bytes) {
+  static void plan(
+      Set<LeafReader> leaves, BitSet rows, RangeBuffer bytes, RequestPlanner.Pace pace) {
     Map<RangeBuffer.Cursor, List<Range>> ranges = new LinkedHashMap<>();
     leaves.forEach(leaf -> ranges.put(leaf.pages().cursor(), leaf.startPass(rows)));
-    bytes.plan(ranges);
+    bytes.plan(ranges, pace);
   }
 }

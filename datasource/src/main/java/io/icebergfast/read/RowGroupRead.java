@@ -1,5 +1,6 @@
 package io.icebergfast.read;
 
+import io.icebergfast.io.RequestPlanner.Pace;
 import io.icebergfast.parquet.LeafReader;
 import io.icebergfast.parquet.RowGroup;
 import io.icebergfast.plan.TopNThreshold;
@@ -21,6 +22,7 @@ final class RowGroupRead implements ReadUnit {
   private final BatchBuilder batches;
   private final Set<LeafReader> deleteKeys;
   private final Iterator<Step> steps;
+  private boolean isHead;
   private @Nullable Step running;
   private @Nullable BatchCursor cursor;
 
@@ -34,11 +36,11 @@ final class RowGroupRead implements ReadUnit {
     this.deleteKeys = keys.leaves();
     this.state =
         new RowGroupState(columns, LeafReaders.union(output.leaves(), deleteKeys), fromRow, toRow);
-    this.steps = stepsOf(state).iterator();
+    this.steps = steps().iterator();
   }
 
   /** Cheapest first. The top-N threshold may rise during a wait, so it is checked after each. */
-  private static List<Step> stepsOf(RowGroupState state) {
+  private List<Step> steps() {
     TopNThreshold topN = state.context.topN();
     Step threshold = new TopNPruning(state);
     PagePruning pages = new PagePruning(state);
@@ -59,12 +61,19 @@ final class RowGroupRead implements ReadUnit {
     Step indexes = new IndexFetch(state, List.copyOf(steps));
     steps.addAll(
         0, List.of(new BoundsPruning(state), threshold, new StatisticsAnswer(state), indexes));
-    steps.add(() -> LeafReaders.plan(state.columnsToRead(), state.candidates, state.bytes));
+    steps.add(
+        () ->
+            LeafReaders.plan(
+                state.columnsToRead(),
+                state.candidates,
+                state.bytes,
+                isHead ? Pace.GROWING : Pace.LARGE));
     return steps;
   }
 
   @Override
   public boolean advance(long allowance, Turn turn) {
+    isHead = turn == Turn.HEAD;
     state.bytes.fetchAhead(allowance);
     while (running != null || (!state.candidates.isEmpty() && steps.hasNext())) {
       if (running == null) {

@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.hadoop.security.AccessControlException;
 import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.hadoop.HadoopFileIO;
 import org.apache.iceberg.inmemory.InMemoryFileIO;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -80,7 +81,10 @@ class FailureReasonsTest {
   void aFileSystemsRefusalIsNotRetried() {
     Exception refusal = new AccessControlException("no");
 
-    assertThat(new Retries(10).tryAgain(refusal, FailureKind.of(refusal), false, false)).isFalse();
+    assertThat(
+            new Retries(Retries.Policy.of(Settings.DEFAULTS, StorageProfile.of(new HadoopFileIO())))
+                .tryAgain(refusal, FailureKind.of(refusal), false, false))
+        .isFalse();
   }
 
   private UnreadableFileException failureOf(Fetcher.Decoder<?> decoder) {

@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import org.apache.iceberg.aws.s3.S3FileIO;
 import org.apache.iceberg.io.StorageCredential;
@@ -31,6 +32,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(30)
 class FetcherTest {
@@ -40,6 +43,8 @@ class FetcherTest {
   private static final RemoteFile FILE =
       new RemoteFile("s3://" + Bucket.NAME + "/fetcher/data/a.parquet", BYTES.length);
 
+  // A client remembers throttling, so no two tests share one.
+  private final String catalog = UUID.randomUUID().toString();
   private final Counters counters = new Counters();
   private final Map<String, String> properties = new HashMap<>(LAKE.catalogProperties());
   private final List<StorageCredential> credentials = new ArrayList<>();
@@ -79,7 +84,7 @@ class FetcherTest {
           new Fetcher(
               CLIENTS,
               "db.t",
-              CLIENTS.serialize(io, "test"),
+              CLIENTS.serialize(io, catalog),
               settings(settings),
               counters,
               Metric.Side.TASK));
@@ -136,6 +141,62 @@ class FetcherTest {
 
     assertThatThrownBy(() -> read(fetcher(), 1, 10)).isInstanceOf(UnreadableFileException.class);
     assertThat(LAKE.requests()).hasSize(2);
+  }
+
+  @Test
+  void stocksWaitsComeWithItsNumberOfRetries() {
+    properties.putAll(Map.of("s3.retry.num-retries", "1", "s3.retry.min-wait-ms", "1000"));
+    LAKE.inject(Fault.status(503).next(1));
+    read(fetcher(), 1, 10);
+    List<Request> log = LAKE.requests();
+    assertThat(log.get(1).start().minus(log.get(0).end())).isGreaterThan(Duration.ofMillis(499));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"gs", "oss"})
+  void s3FileIoIsRetriedUnderAnyScheme(String scheme) {
+    LAKE.inject(Fault.status(503).next(2));
+    Fetcher fetcher = fetcher();
+    RemoteFile file = new RemoteFile(FILE.path().replaceFirst("s3", scheme), FILE.length());
+    assertThat(fetcher.await(fetcher.fetch(file, 0, 10).bytes()))
+        .isEqualTo(Arrays.copyOf(BYTES, 10));
+  }
+
+  private int requestsForWholeFile() {
+    LAKE.resetRequests();
+    try (ReadAhead budget = new ReadAhead(CLIENTS, Settings.DEFAULTS);
+        RangeBuffer buffer =
+            new RangeBuffer(fetcher(), FILE, budget, new RequestPlanner(Settings.DEFAULTS), null)) {
+      RangeBuffer.Cursor cursor = buffer.cursor(0, BYTES.length);
+      buffer.plan(
+          Map.of(cursor, List.of(new Range(0, BYTES.length))), RequestPlanner.Pace.PARALLEL);
+      buffer.fetchAhead(budget.window());
+      assertThat(Arrays.mismatch(cursor.slice(BYTES.length).copy(), BYTES)).isEqualTo(-1);
+    }
+    return LAKE.requests().size();
+  }
+
+  @Test
+  void throttlingMakesTheRequestsOfLaterTasksLarger() {
+    assertThat(requestsForWholeFile()).isEqualTo(16);
+    LAKE.inject(Fault.rateLimit(1));
+    read(fetcher(), 2, 10);
+    assertThat(LAKE.requests()).extracting(Request::status).contains(503);
+    LAKE.clearFaults();
+    assertThat(requestsForWholeFile()).isEqualTo(1);
+  }
+
+  @Test
+  void requestsThatCallTheCatalogAreFewAndKeepToItsLimit() {
+    properties.put("glue.lakeformation-enabled", "true");
+    assertThat(requestsForWholeFile()).isEqualTo(1);
+    LAKE.delays(Delays.CLOUD);
+    List<Fetcher> tasks =
+        List.of(fetcher("catalog.concurrency=2"), fetcher("catalog.concurrency=2"));
+    Block first = tasks.get(0).fetch(FILE, 0, 10);
+    read(tasks.get(1), 6, 10);
+    tasks.get(0).await(first.bytes());
+    assertThat(LAKE.mostInFlight()).isEqualTo(2);
   }
 
   @Test
@@ -316,7 +377,7 @@ class FetcherTest {
         RangeBuffer buffer =
             new RangeBuffer(fetcher(), FILE, budget, new RequestPlanner(settings), null)) {
       RangeBuffer.Cursor cursor = buffer.cursor(0, BYTES.length);
-      buffer.plan(Map.of(cursor, List.of(new Range(0, BYTES.length))));
+      buffer.plan(Map.of(cursor, List.of(new Range(0, BYTES.length))), RequestPlanner.Pace.GROWING);
       buffer.fetchAhead(budget.window());
       assertThat(budget.held()).isEqualTo(1 << 20);
 

@@ -26,6 +26,9 @@ public record Fault(Effect effect, Set<Kind> kinds, double share, long seed, lon
   /** The connection closes half way through the answer's body. */
   public record CutBody() implements Effect {}
 
+  /** A 503 for each request beyond this rate. A second's worth may come at once. */
+  public record RateLimit(double perSecond) implements Effect {}
+
   /** The answer starts late. */
   public record Stall(Duration time) implements Effect {}
 
@@ -36,6 +39,10 @@ public record Fault(Effect effect, Set<Kind> kinds, double share, long seed, lon
   /** An error with a Retry-After header, which carries whole seconds. */
   public static Fault status(int code, Duration retryAfter) {
     return always(new Status(code, retryAfter));
+  }
+
+  public static Fault rateLimit(double perSecond) {
+    return always(new RateLimit(perSecond));
   }
 
   public static Fault cutBody() {

@@ -33,7 +33,9 @@ final class Conditions {
   synchronized Fault.@Nullable Effect draw(Kind kind) {
     for (Armed armed : faults) {
       if (armed.strikes(kind)) {
-        return armed.fault.effect();
+        return armed.fault.effect() instanceof Fault.RateLimit
+            ? new Fault.Status(503, null)
+            : armed.fault.effect();
       }
     }
     return null;
@@ -43,6 +45,8 @@ final class Conditions {
     private final Fault fault;
     private final Random random;
     private long struck;
+    private double tokens = Double.MAX_VALUE;
+    private long refilledAt = System.nanoTime();
 
     Armed(Fault fault) {
       this.fault = fault;
@@ -52,7 +56,17 @@ final class Conditions {
     boolean strikes(Kind kind) {
       return fault.kinds().contains(kind)
           && random.nextDouble() < fault.share()
+          && (!(fault.effect() instanceof Fault.RateLimit rate) || isOver(rate.perSecond()))
           && struck++ < fault.limit();
+    }
+
+    private boolean isOver(double perSecond) {
+      long now = System.nanoTime();
+      tokens = Math.min(Math.max(1, perSecond), tokens + (now - refilledAt) / 1e9 * perSecond);
+      refilledAt = now;
+      boolean over = tokens < 1;
+      tokens -= over ? 0 : 1;
+      return over;
     }
   }
 }
