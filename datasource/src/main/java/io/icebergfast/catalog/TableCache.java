@@ -65,7 +65,7 @@ public final class TableCache extends CachingCatalog {
   private final long fullLoadMillis;
   private final String instance = UUID.randomUUID().toString();
   private final SingleFlight<Key, Table> loads = new SingleFlight<>(false);
-  private final AtomicLong changes = new AtomicLong();
+
   private final LoadingCache<TableIdentifier, Map<String, Long>> commits =
       Caffeine.newBuilder()
           .weakValues()
@@ -151,7 +151,7 @@ public final class TableCache extends CachingCatalog {
 
   /** Loads a table, and with {@code keeps} caches it unless a change came in between. */
   private Table load(Key name, MetadataCache.View cache, boolean keeps) {
-    long changesBefore = changes.get();
+    Object ticket = keeps ? loads.loads().get(name) : null;
     long start = System.nanoTime();
     Instant now = context.clock().instant();
     CachedTable cached = !keeps ? null : (CachedTable) cache.peek(CacheKind.TABLES, name);
@@ -189,9 +189,7 @@ public final class TableCache extends CachingCatalog {
       return table;
     } finally {
       cache.countLoad(CacheKind.TABLES, start);
-      if (keeps) {
-        keep(name, version, cache, changesBefore);
-      }
+      keep(name, version, cache, ticket);
     }
   }
 
@@ -205,7 +203,7 @@ public final class TableCache extends CachingCatalog {
                 (BaseTable) table,
                 growth,
                 () -> forget(name),
-                () -> evictIf(growth.name::equals),
+                () -> evictStale(growth.name, table),
                 tracker,
                 new AtomicLong())
             .watched();
@@ -213,12 +211,27 @@ public final class TableCache extends CachingCatalog {
     return watched;
   }
 
+  @SuppressWarnings("ReferenceEquality")
   private synchronized void keep(
-      Key name, @Nullable CachedTable version, MetadataCache.View cache, long changesBefore) {
+      Key name, @Nullable CachedTable version, MetadataCache.View cache, @Nullable Object ticket) {
+    if (ticket == null || loads.loads().get(name) != ticket) {
+      return;
+    }
     if (version == null) {
       evictIf(name::equals);
-    } else if (changes.get() == changesBefore) {
+    } else {
       cache.put(CacheKind.TABLES, name, version);
+    }
+  }
+
+  /** A check that is under way may find the table unchanged, and must not put it back. */
+  @SuppressWarnings("ReferenceEquality")
+  private synchronized void evictStale(Key name, Table stale) {
+    if (view().peek(CacheKind.TABLES, name) instanceof CachedTable cached
+        && cached.table().get() instanceof BaseTable table
+        && WatchedOperations.unwatch(table) == stale) {
+      loads.loads().remove(name);
+      evictIf(name::equals);
     }
   }
 
@@ -263,7 +276,6 @@ public final class TableCache extends CachingCatalog {
     catalog.invalidateTable(name);
     tableCache.invalidateAll();
     synchronized (this) {
-      changes.incrementAndGet();
       loads.loads().keySet().removeIf(key -> key.name.equals(keyOf(name)));
       evictIf(key -> key.name.equals(keyOf(name)));
     }

@@ -43,8 +43,12 @@ final class AggregateTranslator {
       aggregates.add(aggregate);
     }
     // Spark later looks for a correlated subquery's aggregate, to learn what it yields over no
-    // rows, such as 0 for a COUNT. Pushdown would have removed it.
-    boolean pushable = groups.size() + aggregates.size() > 0 && isOutermostQuery();
+    // rows.
+    // A partial MIN or MAX leaves one that says the same, but a COUNT would lose its zero.
+    boolean pushable =
+        groups.size() + aggregates.size() > 0
+            && (isOutermostQuery()
+                || (groups.isEmpty() && aggregates.stream().noneMatch(Aggregate::counts)));
     return pushable ? new AggregateSpec(groups, aggregates) : null;
   }
 
@@ -64,7 +68,7 @@ final class AggregateTranslator {
    * Spark tells a source nothing of the plan, but its optimizer calls itself for each subquery,
    * which the stack shows. Also false if the optimizer is not on the stack, which only costs time.
    */
-  private static boolean isOutermostQuery() {
+  static boolean isOutermostQuery() {
     return StackWalker.getInstance()
             .walk(frames -> frames.filter(AggregateTranslator::runsRules).count())
         == 1;

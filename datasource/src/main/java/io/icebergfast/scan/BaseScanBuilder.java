@@ -154,6 +154,10 @@ public abstract class BaseScanBuilder
 
   @Override
   public final boolean supportCompletePushDown(Aggregation aggregation) {
+    return canAnswer(aggregation) && AggregateTranslator.isOutermostQuery();
+  }
+
+  private boolean canAnswer(Aggregation aggregation) {
     // A rule that asked for an aggregate has already taken what manifests can answer.
     if (request.aggregate() == null && !aggregation.equals(asked)) {
       asked = aggregation;
@@ -180,7 +184,7 @@ public abstract class BaseScanBuilder
 
   @Override
   public final boolean pushAggregation(Aggregation aggregation) {
-    aggregated = supportCompletePushDown(aggregation);
+    aggregated = canAnswer(aggregation);
     return aggregated;
   }
 

@@ -31,8 +31,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * All that is reached by reflection: Iceberg's private members, and those that only some releases
- * have. Each is looked up once. Where one is missing, its method says so, and the caller does
- * without.
+ * have. Those of a fixed class are looked up once, at the start. Where one is missing, its method
+ * says so, and the caller does without.
  */
 public final class IcebergInternals {
   private static final @Nullable Field SCHEMA = field(SparkTable.class, "schema");

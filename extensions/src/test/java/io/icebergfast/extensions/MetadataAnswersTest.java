@@ -113,6 +113,15 @@ final class MetadataAnswersTest {
   }
 
   @Test
+  void theJarAloneAnswersAMaximumInASubqueryAsStockDoes() {
+    SparkSession spark = session(true);
+    String sql = "SELECT count(*) FROM range(20) WHERE id < (SELECT max(spent) FROM visits)";
+    assertSameAsInMemory(spark, sql);
+    assertThat(spark.sql(sql).queryExecution().executedPlan().toString())
+        .contains("answered from metadata");
+  }
+
+  @Test
   void lateralCountKeepsItsZero() {
     assertSameAsInMemory(
         session(false),
