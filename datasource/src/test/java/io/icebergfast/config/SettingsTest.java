@@ -127,7 +127,7 @@ class SettingsTest {
     StringWriter log = new StringWriter();
     Appender appender = WriterAppender.newBuilder().setName("settings").setTarget(log).build();
     appender.start();
-    Logger logger = (Logger) LogManager.getLogger(Settings.class);
+    Logger logger = (Logger) LogManager.getLogger(Warnings.class);
     logger.addAppender(appender);
     logger.setLevel(Level.WARN);
     try {
