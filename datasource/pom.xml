@@ -61,7 +61,7 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
-    <!-- S3A, on the AWS SDK in Iceberg's bundle, which lacks only the transfer manager. -->
+    <!-- S3A, on the AWS SDK in Iceberg's bundle, which lacks the transfer manager and the older HTTP client. -->
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-aws</artifactId>
@@ -82,6 +82,18 @@
       <exclusions>
         <exclusion>
           <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>apache-client</artifactId>
+      <version>2.54.17</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>software.amazon.awssdk</groupId>
           <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
