@@ -1,6 +1,5 @@
 package io.icebergfast.io;
 
-
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;

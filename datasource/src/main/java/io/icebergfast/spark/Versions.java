@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The versions that this jar supports. Only major and minor numbers are compared. */
-public record Versions(
+record Versions(
     String release, String spark, String scala, String oldestIceberg, String newestIceberg) {
   static final Versions BUILT =
       new Versions(

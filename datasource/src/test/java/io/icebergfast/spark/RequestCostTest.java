@@ -58,25 +58,6 @@ final class RequestCostTest {
             "hadoop.fs.s3a.secret.key", "local-lake-secret");
     Cost stock = scan("iceberg", options);
     Cost fast = scan("iceberg-fast", options);
-    for (Cost c : List.of(stock, fast))
-      System.err.println(
-          "ZZ "
-              + c.log().stream()
-                  .filter(r -> !r.kind().isCatalog())
-                  .map(
-                      r ->
-                          r.method()
-                              + " "
-                              + r.kind()
-                              + " "
-                              + r.offset() / 1000
-                              + "+"
-                              + r.bytes() / 1000
-                              + "@"
-                              + r.start().toMillis()
-                              + "-"
-                              + r.end().toMillis())
-                  .toList()); // PRINT
 
     assertThat(fast.rows()).isEqualTo(stock.rows());
     assertThat(fast.bytes(DATA_FILE)).isLessThan((long) (1.1 * (double) stock.bytes(DATA_FILE)));
@@ -122,25 +103,6 @@ final class RequestCostTest {
       Cost stock = scan("iceberg", options);
       int stocksCalls = calls.getAndSet(0);
       Cost fast = scan("iceberg-fast", options);
-      for (Cost c : List.of(stock, fast))
-        System.err.println(
-            "ZZ "
-                + c.log().stream()
-                    .filter(r -> !r.kind().isCatalog())
-                    .map(
-                        r ->
-                            r.method()
-                                + " "
-                                + r.kind()
-                                + " "
-                                + r.offset() / 1000
-                                + "+"
-                                + r.bytes() / 1000
-                                + "@"
-                                + r.start().toMillis()
-                                + "-"
-                                + r.end().toMillis())
-                    .toList()); // PRINT
 
       assertThat(fast.rows()).isEqualTo(stock.rows());
       assertThat(calls.get()).isBetween(1, 2 * stocksCalls);
