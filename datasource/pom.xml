@@ -138,17 +138,18 @@
         <executions>
           <execution>
             <!-- The disk cache serves an entry only to the sources that wrote it. -->
-            <phase>generate-resources</phase>
+            <phase>process-resources</phase>
             <goals>
               <goal>run</goal>
             </goals>
             <configuration>
-              <exportAntProperties>true</exportAntProperties>
               <target>
                 <checksum algorithm="SHA-256" totalproperty="sources.digest" forceoverwrite="true"
                           todir="${project.build.directory}/digests">
                   <fileset dir="src" excludes="test/**"/>
                 </checksum>
+                <replace file="${project.build.outputDirectory}/io/icebergfast/config/build.properties"
+                         token="SOURCES_DIGEST" value="${sources.digest}"/>
               </target>
             </configuration>
           </execution>

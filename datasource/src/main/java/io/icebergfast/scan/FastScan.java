@@ -1,6 +1,5 @@
 package io.icebergfast.scan;
 
-
 import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.config.Options;

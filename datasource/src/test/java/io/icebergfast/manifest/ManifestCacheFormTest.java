@@ -120,6 +120,7 @@ final class ManifestCacheFormTest {
   }
 
   static String keys(FlatVector vector) {
-    return Arrays.deepToString(IntStream.range(0, vector.size()).mapToObj(vector::valueAt).toArray());
+    return Arrays.deepToString(
+        IntStream.range(0, vector.size()).mapToObj(vector::valueAt).toArray());
   }
 }

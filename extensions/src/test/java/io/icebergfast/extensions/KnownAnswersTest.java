@@ -1,6 +1,5 @@
 package io.icebergfast.extensions;
 
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.stream.Stream;

@@ -81,7 +81,7 @@ record RowDifferences(Side onlyFast, Side onlyStock, boolean rounded) {
 
   /** No order of adding turns one zero into the other. */
   private static boolean differByRounding(double left, double right) {
-    return left == 0 && right == 0 ? Double.compare(left, right) == 0 : areClose(left, right);
+    return (left == 0 && right == 0) ? Double.compare(left, right) == 0 : areClose(left, right);
   }
 
   private static boolean areClose(double left, double right) {
