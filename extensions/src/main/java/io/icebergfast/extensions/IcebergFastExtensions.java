@@ -1,6 +1,7 @@
 package io.icebergfast.extensions;
 
 import io.icebergfast.spark.ClassPathCheck;
+import io.icebergfast.spark.UnavailableCatalog;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
 import org.slf4j.Logger;
@@ -20,6 +21,9 @@ public final class IcebergFastExtensions implements SparkSessionExtensionsProvid
     if (problem != null) {
       // Spark would log a failure as one warning among many, and without the remedy.
       LOG.warn("iceberg-fast is off, and reads are left to stock Iceberg. {}", problem);
+      if (UnavailableCatalog.isNeeded()) {
+        MissingIcebergHooks.inject(extensions);
+      }
     } else {
       Hooks.inject(extensions);
     }

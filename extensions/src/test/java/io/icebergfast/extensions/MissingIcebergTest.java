@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 /** Spark only warns of an extension that fails to load, and without the remedy. */
 final class MissingIcebergTest {
   @Test
-  void withoutIcebergTheExtensionLoadsAndAddsNothing() throws Exception {
+  void withoutIcebergTheExtensionLoadsAndAddsNoOptimizerRule() throws Exception {
     ClassLoader before = Thread.currentThread().getContextClassLoader();
     ClassLoader sparkAlone =
         new ClassLoader(before) {
