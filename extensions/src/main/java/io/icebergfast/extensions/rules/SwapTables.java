@@ -136,7 +136,12 @@ public final class SwapTables extends Rule<LogicalPlan> {
   }
 
   private static LogicalPlan withTable(DataSourceV2Relation relation, Table table) {
-    return Relations.copy(relation, table, relation.identifier(), relation.options());
+    // OpenLineage recognizes a table by the class of its catalog, so the format's proxy must go.
+    DataSourceV2Relation named =
+        relation.table() instanceof FastTable byFormat
+            ? Relations.inCatalog(relation, byFormat.catalog())
+            : relation;
+    return Relations.copy(named, table, relation.identifier(), relation.options());
   }
 
   /** Our table for a relation, or null if that is no read of an Iceberg table's rows. */

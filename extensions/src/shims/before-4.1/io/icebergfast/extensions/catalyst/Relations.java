@@ -1,6 +1,7 @@
 package io.icebergfast.extensions.catalyst;
 
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.QueryExecution;
@@ -19,6 +20,19 @@ public final class Relations {
       CaseInsensitiveStringMap options) {
     DataSourceV2Relation copy =
         relation.copy(table, relation.output(), relation.catalog(), identifier, options);
+    copy.copyTagsFrom(relation);
+    return copy;
+  }
+
+  public static DataSourceV2Relation inCatalog(
+      DataSourceV2Relation relation, CatalogPlugin catalog) {
+    DataSourceV2Relation copy =
+        relation.copy(
+            relation.table(),
+            relation.output(),
+            Option.apply(catalog),
+            relation.identifier(),
+            relation.options());
     copy.copyTagsFrom(relation);
     return copy;
   }
