@@ -232,6 +232,9 @@
           <execution>
             <id>default-test</id>
             <phase>integration-test</phase>
+            <configuration>
+              <excludedGroups>${test.excludedGroups},hive</excludedGroups>
+            </configuration>
           </execution>
         </executions>
       </plugin>
@@ -291,4 +294,41 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>slow</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <!-- A JVM of its own, because other tests rely on the absence of Hive's jars. -->
+              <execution>
+                <id>hive</id>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <groups>hive</groups>
+                  <excludedGroups>none</excludedGroups>
+                  <additionalClasspathDependencies combine.children="append">
+                    <dependency>
+                      <groupId>org.apache.spark</groupId>
+                      <artifactId>spark-hive_${scala.line}</artifactId>
+                      <version>${spark.version}</version>
+                    </dependency>
+                  </additionalClasspathDependencies>
+                  <systemPropertyVariables>
+                    <derby.stream.error.file>${project.build.directory}/derby.log</derby.stream.error.file>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -34,9 +34,11 @@ abstract class MetastoreSuite {
   }
 
   private static void create(SparkSession spark, String table) {
+    // Not as its location, which Hive would open through Hadoop.
+    String folder = "s3://" + Bucket.NAME + "/metastores/" + UUID.randomUUID();
     spark.sql(
-        "CREATE TABLE %s USING iceberg LOCATION 's3://%s/metastores/%s' AS SELECT id FROM range(0, 10, 1, 1)"
-            .formatted(table, Bucket.NAME, UUID.randomUUID()));
+        "CREATE TABLE %s USING iceberg TBLPROPERTIES ('write.data.path' = '%s/data', 'write.metadata.path' = '%s/metadata') AS SELECT id FROM range(0, 10, 1, 1)"
+            .formatted(table, folder, folder));
   }
 
   @Test
