@@ -23,6 +23,7 @@ import java.util.function.Function;
 import org.apache.iceberg.CachingCatalog;
 import org.apache.iceberg.spark.source.HasIcebergCatalog;
 import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.spark.SparkContext$;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
@@ -141,8 +142,14 @@ public final class Prefetcher {
                 version.stock().table(),
                 (key, known) ->
                     afresh || known == null ? resources.cache().countingEachValueOnce() : known));
+    String group =
+        spark.sparkContext().getLocalProperty(SparkContext$.MODULE$.SPARK_JOB_GROUP_ID());
     return CompletableFuture.supplyAsync(
             () -> {
+              // So that it is cancelled with its query.
+              spark
+                  .sparkContext()
+                  .setLocalProperty(SparkContext$.MODULE$.SPARK_JOB_GROUP_ID(), group);
               fetch.accept(counters);
               return true;
             },

@@ -243,11 +243,12 @@ public final class Fetcher implements AutoCloseable {
     }
   }
 
-  /** Throws if this thread's task has been cancelled. */
+  /** Throws if this thread's task, or on the driver its job group, has been cancelled. */
   public void checkNotCancelled() {
     // Spark interrupts the thread of a cancelled task only where the job asked for that.
     TaskContext task = TaskContext.get();
-    if (Thread.currentThread().isInterrupted() || (task != null && task.isInterrupted())) {
+    if (Thread.currentThread().isInterrupted()
+        || (task != null ? task.isInterrupted() : JobGroups.isCurrentCancelled())) {
       throw new CancellationException("The read of " + table + " was cancelled");
     }
   }

@@ -14,7 +14,7 @@ public final class UnreadableFileException extends RuntimeException {
   /** Why a file could not be read, and what the user can do about it. */
   public enum Reason {
     MISSING(
-        "If its snapshot was expired, run REFRESH TABLE. Otherwise restore the file, or roll the table back."),
+        "The table may have been replaced, or its snapshot expired, since it was loaded, so run the query again. Only if the file is still missing then, restore it or roll the table back."),
     REFUSED("Check that your credentials are current and may read the file."),
     UNREACHABLE("Check the connection to storage and the credentials, then run the query again."),
     CORRUPT("Restore the file, or roll the table back to a snapshot without it."),
@@ -33,6 +33,8 @@ public final class UnreadableFileException extends RuntimeException {
   }
 
   private final Reason reason;
+  private final String table;
+  private final String path;
 
   public UnreadableFileException(
       Reason reason, String table, String path, String cause, @Nullable Throwable thrown) {
@@ -48,6 +50,19 @@ public final class UnreadableFileException extends RuntimeException {
       @Nullable Throwable thrown) {
     super("Cannot read %s of %s: %s. %s".formatted(path, table, cause, wayOut), thrown);
     this.reason = reason;
+    this.table = table;
+    this.path = path;
+  }
+
+  /** This failure, once it is known that the file went with a table that was dropped. */
+  public UnreadableFileException ofReplacedTable() {
+    return new UnreadableFileException(
+        reason,
+        table,
+        path,
+        "the file does not exist, because the table was replaced by a new one of the same name",
+        "Run the query again. A DataFrame or temporary view of the old table must be created again.",
+        getCause());
   }
 
   /** Names the file in a failure to decode it. What no decoder has given a type is our fault. */

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -91,6 +92,7 @@ public final class Planner {
       DeleteIndex deletes = null;
       int visited = 0;
       for (boolean goOn = true; goOn && visited < refs.size(); visited++) {
+        fetcher.checkNotCancelled();
         while (loads.size() < Math.min(width, refs.size() - visited)) {
           loads.add(store.manifest(refs.get(visited + loads.size())));
         }
@@ -110,6 +112,8 @@ public final class Planner {
       }
       counters.add(Metric.MANIFESTS_SKIPPED_BY_LIMIT, refs.size() - visited);
       counters.add(Metric.PARTITIONS_SKIPPED, evaluator.partitionsSkipped());
+    } catch (UnreadableFileException e) {
+      throw table.explain(e);
     } finally {
       counters.add(Metric.PLANNING_TIME, System.nanoTime() - start);
     }
@@ -138,6 +142,8 @@ public final class Planner {
     if (lists == null) {
       try (Fetcher fetcher = fetcher()) {
         lists = store(fetcher).lists(snapshots());
+      } catch (UnreadableFileException e) {
+        throw table.explain(e);
       }
     }
     return lists;
@@ -166,6 +172,15 @@ public final class Planner {
     }
   }
 
+  /** The ranges of columns over the files that may match. Some columns may have none. */
+  public Map<Integer, ColumnRange> ranges(Set<Integer> fieldIds, Condition condition) {
+    Planner uncounted = new Planner(table, increment, new Counters());
+    uncounted.lists = lists();
+    ColumnRange.Finder finder = new ColumnRange.Finder(table, fieldIds);
+    uncounted.plan(condition, finder);
+    return finder.ranges;
+  }
+
   /** A column's bounds in the files of the first few manifests that may match. */
   public List<Bounds> sampleBounds(int fieldId, Condition condition) {
     try (Fetcher fetcher = fetcher()) {
@@ -180,6 +195,8 @@ public final class Planner {
           .map(manifest -> manifest.bounds(fieldId, table.types().layout(manifest.specId())))
           .filter(Objects::nonNull)
           .toList();
+    } catch (UnreadableFileException e) {
+      throw table.explain(e);
     }
   }
 

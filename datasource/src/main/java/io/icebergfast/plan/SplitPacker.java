@@ -10,13 +10,21 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts and packs files, in order, into splits of equal work. */
-public record SplitPacker(SplitPolicy policy) {
+/**
+ * Cuts and packs files, in order, into splits of equal work.
+ *
+ * @param stock the tasks to keep up with, or null if few rows will leave the scan
+ */
+public record SplitPacker(SplitPolicy policy, @Nullable StockTasks stock) {
 
   // Less work than this takes less time than launching its task.
   private static final long MIN_SPLIT = 1 << 20;
   // Spark's operators pay for a row however well it compressed.
   private static final int BYTES_PER_ROW = 2;
+  // A task with far more rows than stock's would spill, or straggle, where stock's did not.
+  private static final int MAX_TIMES_STOCKS_ROWS = 4;
+  // Stock gives a task as few as four tiny files. This many rows are no burden to any task.
+  private static final double HARMLESS_ROWS = 1 << 20;
 
   /**
    * No split mixes two values of the {@code groupingKey}, which may have no fields.
@@ -32,7 +40,8 @@ public record SplitPacker(SplitPolicy policy) {
     int slots = Math.max(1, policy.slots() / Math.max(1, groups.size()));
     List<Split> splits = new ArrayList<>();
     for (var group : groups.entrySet()) {
-      List<List<FileSlice>> packed = pack(group.getValue(), slots);
+      List<List<FileSlice>> packed =
+          pack(group.getValue(), slots, fewestSplits(group.getValue(), groups.size()));
       for (List<FileSlice> slices : forTopN ? roundRobin(packed, slots) : packed) {
         splits.add(new Split(slices, group.getKey(), List.of()));
       }
@@ -61,9 +70,23 @@ public record SplitPacker(SplitPolicy policy) {
     return splits.subList(0, Math.min(slots, splits.size()));
   }
 
-  private List<List<FileSlice>> pack(List<PlannedFile> files, int slots) {
+  /**
+   * As many as stock would run at once, and enough that none has many times the rows of stock's.
+   */
+  private double fewestSplits(List<PlannedFile> files, int groups) {
+    if (stock == null) {
+      return 1;
+    }
+    StockTasks.Estimate estimate = stock.estimate(files);
+    double rows = files.stream().mapToDouble(file -> Math.max(0, file.recordCount())).sum();
+    double maxRows = Math.max(HARMLESS_ROWS, MAX_TIMES_STOCKS_ROWS * estimate.largestRows());
+    long atOnce = Math.min(estimate.tasks(), stock.maxSlots() / groups);
+    return Math.max((double) atOnce, Math.ceil(rows / maxRows));
+  }
+
+  private List<List<FileSlice>> pack(List<PlannedFile> files, int slots, double fewest) {
     double total = files.stream().mapToDouble(this::work).sum();
-    double count = Math.ceil(total / policy.targetBytes());
+    double count = Math.max(fewest, Math.ceil(total / policy.targetBytes()));
     if (policy.adaptive()) {
       count =
           Math.max(
@@ -82,7 +105,7 @@ public record SplitPacker(SplitPolicy policy) {
       boolean cuttable =
           policy.wholeFileBytes()
               ? file.file().length() > size
-              : work - policy.openCost() > MIN_SPLIT;
+              : work - policy.openCost() > MIN_SPLIT || (count == fewest && work > size * 1.1);
       while (boundary < done + work - (cuttable ? size / 10 : work / 2)) {
         long cut =
             cuttable && boundary - done > size / 10 ? (long) ((boundary - done) / work * rows) : 0;

@@ -3,8 +3,11 @@ package io.icebergfast.plan;
 import io.icebergfast.config.Options;
 import io.icebergfast.table.PinnedTable;
 import java.util.Map;
+import java.util.OptionalInt;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.spark.SparkReadConf;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -48,23 +51,35 @@ public record SplitPolicy(
         conf.splitSize(),
         chosen ? conf.splitOpenFileCost() : OPEN_COST,
         chosen,
-        conf.splitSizeOption() == null && conf.adaptiveSplitSizeEnabled(),
+        isAdaptive(conf),
         table.settings().get(Options.PACK_FILES));
   }
 
+  static boolean isAdaptive(SparkReadConf conf) {
+    return conf.splitSizeOption() == null && conf.adaptiveSplitSizeEnabled();
+  }
+
+  /** Whether executors are added as tasks queue, so that those there now say nothing. */
+  static boolean grows(SparkConf conf) {
+    return conf.getBoolean("spark.dynamicAllocation.enabled", false)
+        && !conf.get("spark.master", "").matches("local(\\[.*)?");
+  }
+
   private static int slots(SparkSession spark, SparkReadConf conf) {
+    SparkContext context = spark.sparkContext();
+    return chosenParallelism(spark)
+        .orElseGet(() -> grows(context.conf()) ? conf.parallelism() : context.defaultParallelism());
+  }
+
+  static OptionalInt chosenParallelism(SparkSession spark) {
     String chosen = spark.conf().get(PARALLELISM, "").strip();
     if (chosen.matches("[1-9]\\d{0,8}")) {
-      return Integer.parseInt(chosen);
+      return OptionalInt.of(Integer.parseInt(chosen));
     } else if (!chosen.isEmpty()) {
       throw new IllegalArgumentException(
           "Cannot plan splits for '%s' tasks. Set %s to a whole number above zero."
               .formatted(chosen, PARALLELISM));
     }
-    // A cluster that grows with its backlog has few slots yet, so stock's guess is better there.
-    boolean grows =
-        !spark.sparkContext().isLocal()
-            && spark.sparkContext().conf().getBoolean("spark.dynamicAllocation.enabled", false);
-    return grows ? conf.parallelism() : spark.sparkContext().defaultParallelism();
+    return OptionalInt.empty();
   }
 }

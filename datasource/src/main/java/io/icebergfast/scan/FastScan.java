@@ -9,6 +9,7 @@ import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.plan.Split;
 import io.icebergfast.plan.SplitPacker;
 import io.icebergfast.plan.SplitPolicy;
+import io.icebergfast.plan.StockTasks;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.pushdown.ScanRequest;
@@ -45,6 +46,7 @@ import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.Statistics;
 import org.apache.spark.sql.connector.read.SupportsReportPartitioning;
 import org.apache.spark.sql.connector.read.SupportsRuntimeV2Filtering;
+import org.apache.spark.sql.connector.read.colstats.ColumnStatistics;
 import org.apache.spark.sql.connector.read.partitioning.KeyGroupedPartitioning;
 import org.apache.spark.sql.connector.read.partitioning.UnknownPartitioning;
 import org.apache.spark.sql.types.ArrayType;
@@ -54,6 +56,9 @@ import org.jspecify.annotations.Nullable;
 /** A scan of data files. It is planned on first use, and again when a join's keys arrive. */
 public final class FastScan extends BaseScan
     implements SupportsReportPartitioning, SupportsRuntimeV2Filtering {
+  // Up to this LIMIT, more tasks would only read rows that are thrown away.
+  private static final long FEW_ROWS = 50_000;
+
   private final Schema projection;
   private final boolean columnar;
   private final Object identity;
@@ -63,6 +68,7 @@ public final class FastScan extends BaseScan
   private Types.@Nullable StructType groupingKey;
   private @Nullable List<Split> splits;
   private InputPartition @Nullable [] partitions;
+  private @Nullable Map<NamedReference, ColumnStatistics> columnStats;
 
   FastScan(ScanSource source, Schema projection, ScanRequest request) {
     super(source, request);
@@ -152,8 +158,12 @@ public final class FastScan extends BaseScan
 
   private List<Split> pack(List<PlannedFile> files) {
     SplitPolicy policy = SplitPolicy.of(source.spark(), source.readConf(), source.table());
+    boolean fewRows =
+        request.limit() <= FEW_ROWS || request.topN() != null || request.aggregate() != null;
+    StockTasks stock =
+        fewRows ? null : StockTasks.of(source.spark(), source.readConf(), source.table());
     List<Split> packed =
-        new SplitPacker(policy).splits(files, groupingKey(), request.topN() != null);
+        new SplitPacker(policy, stock).splits(files, groupingKey(), request.topN() != null);
     return source.readConf().localityEnabled()
         ? packed.stream().map(split -> split.located(source.table().table().io())).toList()
         : packed;
@@ -285,7 +295,7 @@ public final class FastScan extends BaseScan
   }
 
   @Override
-  public Statistics estimateStatistics() {
+  public synchronized Statistics estimateStatistics() {
     Schema schema = source.table().schema();
     int droppedWidth =
         request
@@ -295,7 +305,10 @@ public final class FastScan extends BaseScan
             .mapToInt(id -> SparkSchemaUtil.convert(schema.findType(id)).defaultSize())
             .sum();
     long rows = selection().stream().mapToLong(file -> Math.max(0, file.recordCount())).sum();
-    return ScanStatistics.of(source, rows, readSchema().defaultSize(), droppedWidth);
+    if (columnStats == null) {
+      columnStats = ColumnEstimate.of(source, request, rows);
+    }
+    return ScanStatistics.of(rows, readSchema().defaultSize(), droppedWidth, columnStats);
   }
 
   /** Whether the scan could skip anything by a predicate. */

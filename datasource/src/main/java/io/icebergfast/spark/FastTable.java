@@ -153,7 +153,9 @@ public record FastTable(
         FastRuntime::scanEnvironment,
         spark,
         version,
-        FastRuntime.get().pin(version, catalog, settings),
+        prefetcher()
+            .expiredVersions()
+            .watch(catalog, identifier, version, FastRuntime.get().pin(version, catalog, settings)),
         options,
         counters);
   }

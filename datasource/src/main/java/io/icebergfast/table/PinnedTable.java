@@ -8,13 +8,18 @@ import io.icebergfast.io.UnreadableFileException;
 import io.icebergfast.manifest.TableTypes;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
+import java.util.function.BooleanSupplier;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
-/** One version of a table, which stays the same for the whole read. */
+/**
+ * One version of a table, which stays the same for the whole read.
+ *
+ * @param isReplaced asks the catalog whether another table now has this one's name
+ */
 public record PinnedTable(
     BaseTable table,
     TableMetadata metadata,
@@ -23,7 +28,8 @@ public record PinnedTable(
     SerializedFileIO storage,
     CacheScope scope,
     ReadResources resources,
-    Runnable onStale) {
+    Runnable onStale,
+    BooleanSupplier isReplaced) {
   /** Pins a readable version. {@code instance} tells catalogs of one name apart. */
   public static PinnedTable of(
       ReadVersion version,
@@ -58,7 +64,19 @@ public record PinnedTable(
         storage,
         new CacheScope(catalog, identity, storage.id(), settings),
         resources,
-        loaded.operations() instanceof WatchedOperations watched ? watched.onStale() : () -> {});
+        loaded.operations() instanceof WatchedOperations watched ? watched.onStale() : () -> {},
+        () -> false);
+  }
+
+  /** This version as a catalog has named it. {@code forget} empties that catalog's cache of it. */
+  public PinnedTable named(Runnable forget, BooleanSupplier replaced) {
+    return new PinnedTable(
+        table, metadata, snapshot, types, storage, scope, resources, forget, replaced);
+  }
+
+  /** Blames a missing file on the table's replacement, if the catalog confirms that. */
+  public UnreadableFileException explain(UnreadableFileException failure) {
+    return failure.isMissing() && isReplaced.getAsBoolean() ? failure.ofReplacedTable() : failure;
   }
 
   /** After a missing or refused file, has the table loaded and its storage checked afresh. */

@@ -129,7 +129,8 @@ class PlannerTest {
             storage,
             scope,
             RESOURCES,
-            () -> {}),
+            () -> {},
+            () -> false),
         null,
         counters);
   }
@@ -227,7 +228,7 @@ class PlannerTest {
 
   @Test
   void noSplitMixesTwoValuesOfTheGroupingKey() {
-    SplitPacker packer = new SplitPacker(new SplitPolicy(1, 1 << 30, 0, false, true, true));
+    SplitPacker packer = new SplitPacker(new SplitPolicy(1, 1 << 30, 0, false, true, true), null);
     List<Split> splits = packer.splits(select(ALL), SPEC.partitionType(), false);
     assertThat(splits)
         .map(split -> split.partition().getLong(0))

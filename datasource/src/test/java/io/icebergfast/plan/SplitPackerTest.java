@@ -9,17 +9,24 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.types.Types;
+import org.apache.spark.SparkConf;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SplitPackerTest {
   private static final long MIB = 1 << 20;
   private static final Types.StructType UNGROUPED = Types.StructType.of();
 
   private static PlannedFile file(int number, long length, double readShare) {
+    return file(number, length, readShare, 1000);
+  }
+
+  private static PlannedFile file(int number, long length, double readShare, long rows) {
     return new PlannedFile(
         new RemoteFile("f" + number, length),
         FileFormat.PARQUET,
-        1000,
+        rows,
         1,
         -1,
         new PartitionLayout(0, List.of()),
@@ -36,7 +43,7 @@ class SplitPackerTest {
   }
 
   private static SplitPacker adaptive(int slots) {
-    return new SplitPacker(new SplitPolicy(slots, 128 * MIB, 0, false, true, true));
+    return new SplitPacker(new SplitPolicy(slots, 128 * MIB, 0, false, true, true), null);
   }
 
   private static List<String> names(List<Split> splits) {
@@ -83,22 +90,23 @@ class SplitPackerTest {
     List<PlannedFile> files = List.of(file(0, 8 * MIB, 0.1), file(1, 8 * MIB, 0.1));
     SplitPolicy chosen = new SplitPolicy(1, 8 * MIB, 0, true, false, true);
     SplitPolicy byDefault = new SplitPolicy(1, 8 * MIB, 0, false, false, true);
-    assertThat(names(new SplitPacker(chosen).splits(files, UNGROUPED, false)))
+    assertThat(names(new SplitPacker(chosen, null).splits(files, UNGROUPED, false)))
         .containsExactly("f0", "f1");
-    assertThat(names(new SplitPacker(byDefault).splits(files, UNGROUPED, false)))
+    assertThat(names(new SplitPacker(byDefault, null).splits(files, UNGROUPED, false)))
         .containsExactly("f0 f1");
   }
 
   @Test
   void withoutPackingEachFileIsASplit() {
-    SplitPacker packer = new SplitPacker(new SplitPolicy(1, 128 * MIB, 0, false, true, false));
+    SplitPacker packer =
+        new SplitPacker(new SplitPolicy(1, 128 * MIB, 0, false, true, false), null);
     assertThat(names(packer.splits(files(3, 1000), UNGROUPED, false)))
         .containsExactly("f0", "f1", "f2");
   }
 
   @Test
   void topNStartsEachSlotOnSomeOfTheBestFiles() {
-    SplitPacker packer = new SplitPacker(new SplitPolicy(2, MIB, 0, true, false, true));
+    SplitPacker packer = new SplitPacker(new SplitPolicy(2, MIB, 0, true, false, true), null);
     assertThat(names(packer.splits(files(5, MIB), UNGROUPED, true)))
         .containsExactly("f0 f2 f4", "f1 f3");
   }
@@ -109,5 +117,51 @@ class SplitPackerTest {
     List<Split> splits = adaptive(3).splits(files, UNGROUPED, false);
     assertThat(names(Split.retain(splits, List.of(files.get(1), files.get(4), files.get(5)))))
         .containsExactly("f1", "f4 f5");
+  }
+
+  /** The splits of one narrow column, with stock's and Spark's defaults. */
+  private static List<Split> narrow(int slots, int maxSlots, int files, long length, long rows) {
+    return new SplitPacker(
+            new SplitPolicy(slots, 128 * MIB, 128 << 10, false, true, true),
+            new StockTasks(128 * MIB, 4 * MIB, 200, 128 * MIB, maxSlots))
+        .splits(
+            IntStream.range(0, files).mapToObj(i -> file(i, length, 0.001, rows)).toList(),
+            UNGROUPED,
+            false);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    // slots, files, MiB and rows of each, tasks, slices
+    "16, 16, 20, 1000, 16, 16",
+    "2, 16, 20, 1000, 2, 16",
+    "64, 16, 20, 1000, 16, 16",
+    "16, 1, 100, 1000, 1, 1",
+    "16, 1, 1024, 1000, 8, 8",
+    "16, 4, 1, 1000, 1, 4",
+    "2, 500, 1, 2000, 2, 500",
+    "2, 4, 230, 4000000, 2, 4"
+  })
+  void narrowColumnGetsStocksTasksUpToTheSlots(
+      int slots, int files, long mebibytes, long rows, int tasks, int slices) {
+    assertThat(narrow(slots, slots, files, mebibytes * MIB, rows))
+        .hasSize(tasks)
+        .flatMap(Split::slices)
+        .hasSize(slices);
+  }
+
+  @Test
+  void noTaskHasManyTimesTheRowsOfStocksLargest() {
+    assertThat(narrow(2, 2, 400, 100 * MIB, 1_000_000))
+        .hasSize(100)
+        .allSatisfy(split -> assertThat(split.slices()).hasSize(4));
+  }
+
+  @Test
+  void clusterThatGrowsGetsAllOfStocksTasks() {
+    SparkConf conf = new SparkConf(false).set("spark.dynamicAllocation.enabled", "true");
+    assertThat(SplitPolicy.grows(conf.setMaster("yarn"))).isTrue();
+    assertThat(SplitPolicy.grows(conf.setMaster("local[2]"))).isFalse();
+    assertThat(narrow(200, Integer.MAX_VALUE, 1000, 100 * MIB, 1000)).hasSize(1000);
   }
 }

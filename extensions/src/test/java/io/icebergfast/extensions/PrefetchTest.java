@@ -276,10 +276,10 @@ final class PrefetchTest {
     spark.sql("CREATE TABLE lake.warm." + table + " AS SELECT id FROM range(0, 1, 1, 1)");
     assertThat(Queries.rows(spark, "SELECT * FROM " + table)).containsExactly("0");
     overwriteAndExpire("lake.warm." + table);
+    LAKE.resetRequests();
     assertThatThrownBy(() -> Queries.rows(spark, "SELECT * FROM " + table))
         .hasStackTraceContaining(missed + " of ")
         .hasStackTraceContaining("does not exist");
-    LAKE.resetRequests();
     for (int again = 0; again < 2; again++) {
       assertThat(Queries.rows(spark, "SELECT * FROM " + table)).containsExactly("77");
     }
