@@ -71,6 +71,11 @@ public final class Options {
           "io.read-ahead",
           "256m",
           "Bytes that a task fetches ahead. All tasks of a JVM share at most 10% of its heap.");
+  public static final Setting<Long> DECODE_MEMORY =
+      limit(
+          "io.decode-memory",
+          "32m",
+          "Memory in which a task decodes Parquet pages and batches. All tasks of a JVM share at most an eighth of its heap.");
   // A round trip costs about as much as 1.5 MiB of transfer, so a smaller gap is cheaper to read.
   public static final Setting<Long> MERGE_GAP =
       bytes("io.merge-gap", "1m", "Largest gap that is read to join two ranges; `off` joins none.");

@@ -27,6 +27,11 @@ public final class ReadAhead implements AutoCloseable {
     return Math.min(limit, JVM_BUDGET / Math.max(1, open.get())) / 2;
   }
 
+  /** The readers that are open in this JVM, with this one. */
+  public int readers() {
+    return Math.max(1, open.get());
+  }
+
   public long held() {
     return held;
   }

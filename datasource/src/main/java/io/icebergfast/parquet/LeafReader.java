@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads chosen rows of one leaf column into a vector. Batches move forward, but a column that does
- * not repeat can be read again for any rows of the current page; that is how a filter's columns are
- * narrowed to the rows that survive.
+ * not repeat can be read again for any rows of the current piece of a page; that is how a filter's
+ * columns are narrowed to the rows that survive.
  */
 public final class LeafReader implements RowFilter.Column {
   private final SchemaNode column;
@@ -31,7 +31,7 @@ public final class LeafReader implements RowFilter.Column {
   private final PageReader pages;
   private final FlatVector vector;
   private final IdentityHashMap<Condition.Leaf, boolean[]> dictionaryMatches =
-      new IdentityHashMap<>();
+      new IdentityHashMap<>(1);
   private boolean keepsLevels;
   private @Nullable Rows lastRows;
   private long lastVersion;
@@ -60,7 +60,7 @@ public final class LeafReader implements RowFilter.Column {
             chunk,
             type == null ? null : TypeAdapter.of(column.element(), type),
             bytes,
-            buffers.page);
+            buffers);
     if (vector instanceof BytesVector borrower) {
       pages.beforeOverwrite(
           () -> {
@@ -101,13 +101,19 @@ public final class LeafReader implements RowFilter.Column {
     return ranges;
   }
 
-  /** Moves on to the page of a row, and returns the row at which that page ends. */
+  /** Moves on to the piece of a row, and returns the row at which that piece ends. */
   public int advanceTo(int row) {
     // The last batch is dead, and must not be copied to save it from the next page.
     vector.clear();
     lastRows = null;
     pages.moveTo(row);
     return pages.endRow();
+  }
+
+  /** Lets go of the dictionary, once no more rows will be read. */
+  public void dropDictionary() {
+    pages.dropDictionary();
+    dictionaryMatches.clear();
   }
 
   @Override
@@ -244,7 +250,7 @@ public final class LeafReader implements RowFilter.Column {
     return buffers.indexes;
   }
 
-  /** Tests rows of the current page. */
+  /** Tests rows of the current piece. */
   @Override
   public void test(Condition.Leaf leaf, Rows rows, boolean[] matches) {
     Page page = pages.page();

@@ -1,5 +1,7 @@
 package io.icebergfast.parquet;
 
+import static java.util.Objects.requireNonNull;
+
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.ByteReader;
 import io.icebergfast.io.CorruptFileException;
@@ -21,17 +23,54 @@ import org.apache.parquet.format.PageHeader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One data page, decoded whole into arrays that are reused for the next. Any entry can then be
- * reached directly, so skipping rows is free, and no decoder has to keep state between batches.
+ * One data page, and the piece of it that is decoded: all of it, or some consecutive whole rows.
+ * The arrays hold that piece and are reused for the next, so any entry of it can be reached
+ * directly. Pieces only move forward.
  */
 final class Page {
+  // Writers aim at pages of 1 MiB, so a buffer of twice that was made for an outlier.
+  private static final int LARGE_BUFFER = 2 << 20;
+
+  /** A page's levels of one kind, as they are stored. */
+  private record StoredLevels(Slice bytes, Encoding encoding, int highest) {
+    RunLength decoder() {
+      int width = RunLength.bitWidth(highest);
+      return encoding == Encoding.BIT_PACKED && width > 0
+          ? RunLength.ofBitPacked(bytes, width)
+          : new RunLength(bytes, width);
+    }
+  }
+
+  /** The sections of a page. Its values are still to be decompressed, with {@code codec}. */
+  private record Sections(
+      SchemaNode column,
+      @Nullable TypeAdapter adapter,
+      int entryCount,
+      StoredLevels repetitions,
+      StoredLevels definitions,
+      Encoding encoding,
+      Slice values,
+      CompressionCodec codec,
+      int valueBytes) {}
+
   private final ValueDecoder decoder;
   private final TypeAdapter.Scratch scratch = new TypeAdapter.Scratch();
   private final Decompressor decompressor;
   private final BytesVector decimalRange = new BytesVector();
   private byte[] buffer = {};
 
+  // The open page, and how far it has been decoded.
+  private @Nullable Sections sections;
+  private @Nullable RunLength repetitionRuns;
+  private @Nullable RunLength definitionRuns;
+  private @Nullable RunLength idRuns;
+  private @Nullable RowScanner scanner;
+  private @Nullable Slice valueBytes;
+  private int rowsPassed;
+
   final Limits limits;
+
+  // From here on, the fields describe the piece.
   int entryCount;
   int valueCount;
   int rowCount;
@@ -81,6 +120,12 @@ final class Page {
         : header.data_page_header_v2.num_values;
   }
 
+  static Encoding encoding(PageHeader header) {
+    return header.isSetData_page_header()
+        ? header.data_page_header.encoding
+        : header.data_page_header_v2.encoding;
+  }
+
   /** Decodes a dictionary page into a vector of exactly its size, so that a bad id throws. */
   FlatVector decodeDictionary(
       PageHeader header,
@@ -112,68 +157,153 @@ final class Page {
     return dictionary;
   }
 
-  /** Decodes a data page; without an adapter, its levels only. */
-  void decode(
+  /** Starts on a data page; without an adapter, on its levels only. */
+  void open(
       PageHeader header,
       Slice body,
       CompressionCodec codec,
       SchemaNode column,
       @Nullable TypeAdapter adapter) {
-    entryCount = entryCount(header);
+    int entries = entryCount(header);
     // A few bytes of runs can stand for any number of entries.
-    limits.checkPage("a decoded page", (long) Long.BYTES * entryCount);
-    allPresent = true;
-    valueCount = entryCount;
-    Encoding encoding;
-    Slice data;
+    limits.checkPage("a decoded page", (long) Long.BYTES * entries);
     if (header.isSetData_page_header()) {
       DataPageHeader v1 = header.data_page_header;
       ByteReader in = new ByteReader(decompress(codec, body, header.uncompressed_page_size));
-      if (column.repetition() > 0) {
-        decodeRepetitions(
-            levelsOf(in, v1.repetition_level_encoding, column.repetition()),
-            v1.repetition_level_encoding,
-            column);
-      }
-      if (column.definition() > 0) {
-        decodeDefinitions(
-            levelsOf(in, v1.definition_level_encoding, column.definition()),
-            v1.definition_level_encoding,
-            column);
-      }
-      encoding = v1.encoding;
-      data = in.slice(in.remaining());
+      sections =
+          new Sections(
+              column,
+              adapter,
+              entries,
+              levelsOf(in, v1.repetition_level_encoding, column.repetition(), entries),
+              levelsOf(in, v1.definition_level_encoding, column.definition(), entries),
+              v1.encoding,
+              in.slice(in.remaining()),
+              CompressionCodec.UNCOMPRESSED,
+              0);
     } else {
       DataPageHeaderV2 v2 = header.data_page_header_v2;
-      int levelBytes = v2.repetition_levels_byte_length + v2.definition_levels_byte_length;
-      if (column.repetition() > 0) {
-        decodeRepetitions(body.part(0, v2.repetition_levels_byte_length), Encoding.RLE, column);
-      }
-      if (column.definition() > 0) {
-        decodeDefinitions(
-            body.part(v2.repetition_levels_byte_length, v2.definition_levels_byte_length),
-            Encoding.RLE,
-            column);
-      }
-      encoding = v2.encoding;
-      boolean compressed = v2.is_compressed && valueCount > 0 && adapter != null;
-      data =
-          compressed
-              ? decompress(codec, body.from(levelBytes), header.uncompressed_page_size - levelBytes)
-              : body.from(levelBytes);
+      ByteReader in = new ByteReader(body);
+      Slice repeats = in.slice(v2.repetition_levels_byte_length);
+      Slice defines = in.slice(v2.definition_levels_byte_length);
+      sections =
+          new Sections(
+              column,
+              adapter,
+              entries,
+              new StoredLevels(repeats, Encoding.RLE, column.repetition()),
+              new StoredLevels(defines, Encoding.RLE, column.definition()),
+              v2.encoding,
+              in.slice(in.remaining()),
+              v2.is_compressed ? codec : CompressionCodec.UNCOMPRESSED,
+              header.uncompressed_page_size - repeats.length() - defines.length());
     }
-    dictionaryEncoded = Chunk.usesDictionary(encoding);
-    if (adapter == null || valueCount == 0) {
+    dictionaryEncoded = Chunk.usesDictionary(sections.encoding);
+    repetitionRuns = sections.repetitions.decoder();
+    definitionRuns = sections.definitions.decoder();
+    idRuns = null;
+    scanner = null;
+    valueBytes = null;
+    rowsPassed = 0;
+  }
+
+  /** The rows that start in the open page. */
+  int countRows() {
+    Sections page = requireNonNull(sections);
+    return page.repetitions.decoder().skipAndCount(page.entryCount, 0);
+  }
+
+  /** Whether the open page starts with a row, and not with the rest of one. */
+  boolean startsWithRow() {
+    Sections page = requireNonNull(sections);
+    return page.entryCount == 0 || page.repetitions.decoder().skipAndCount(1, 0) == 1;
+  }
+
+  /** Whether the values lie in the page's own bytes, which the next piece leaves as they are. */
+  boolean valuesOutlastPiece() {
+    return valueBytes != null
+        && values instanceof BytesVector slices
+        && slices.data() == valueBytes.array();
+  }
+
+  void decodeAll() {
+    decodeEntries(requireNonNull(sections).entryCount);
+  }
+
+  /**
+   * Decodes some rows, counted from the start of the page. The rest of a row that began in the page
+   * before comes with row 0.
+   */
+  void decodeRows(int from, int to) {
+    if (from > rowsPassed) {
+      skipEntries(entriesUpTo(from));
+    }
+    decodeEntries(entriesUpTo(to));
+  }
+
+  private int entriesUpTo(int row) {
+    Sections page = requireNonNull(sections);
+    int rows = row - rowsPassed;
+    rowsPassed = row;
+    if (page.column.repetition() == 0) {
+      return rows;
+    }
+    if (scanner == null) {
+      scanner = new RowScanner(page.repetitions.decoder(), page.entryCount);
+    }
+    return scanner.advanceTo(row);
+  }
+
+  private void skipEntries(int count) {
+    Sections page = requireNonNull(sections);
+    requireNonNull(repetitionRuns).skip(count);
+    int skipped = requireNonNull(definitionRuns).skipAndCount(count, page.column.definition());
+    if (page.adapter == null || skipped == 0) {
       return;
     }
-    if (dictionaryEncoded) {
-      ids = reserve(ids, valueCount);
-      RunLength.decode(data.from(1), data.array()[data.start()] & 0xFF, ids, valueCount);
+    startValues(page, false);
+    if (idRuns != null) {
+      idRuns.skip(skipped);
     } else {
-      values =
-          checked(
-              adapter.apply(decoder.decode(column.element(), encoding, data, valueCount), scratch));
+      decoder.skip(skipped);
     }
+  }
+
+  private void decodeEntries(int count) {
+    Sections page = requireNonNull(sections);
+    entryCount = count;
+    if (page.column.repetition() > 0) {
+      decodeRepetitions();
+    }
+    decodeDefinitions(page.column.definition());
+    if (page.adapter == null || valueCount == 0) {
+      return;
+    }
+    startValues(page, count == page.entryCount);
+    if (idRuns != null) {
+      ids = reserve(ids, valueCount);
+      idRuns.read(ids, valueCount);
+    } else {
+      values = checked(page.adapter.apply(decoder.read(valueCount), scratch));
+    }
+  }
+
+  /** Waits for the first value, because a page of nulls may have no bytes to start on. */
+  private void startValues(Sections page, boolean decodedWhole) {
+    if (valueBytes != null) {
+      return;
+    }
+    Slice data = decompress(page.codec, page.values, page.valueBytes);
+    valueBytes = data;
+    if (dictionaryEncoded) {
+      idRuns = new RunLength(data.from(1), data.array()[data.start()] & 0xFF);
+      return;
+    }
+    int total =
+        decodedWhole || page.encoding == Encoding.PLAIN
+            ? valueCount
+            : page.definitions.decoder().skipAndCount(page.entryCount, page.column.definition());
+    decoder.start(page.column.element(), page.encoding, data, total);
   }
 
   /** Spark would refuse a wide decimal beyond its precision, but could not name the file. */
@@ -194,32 +324,25 @@ final class Page {
       throw new CorruptFileException("a page is smaller than its levels");
     }
     limits.checkPage("a page", length);
-    if (buffer.length < length) {
-      buffer = new byte[Vector.grown(buffer.length, length)];
+    if (buffer.length < length || buffer.length > Math.max(LARGE_BUFFER, 4L * length)) {
+      // A little room, because a column's next pages are of about the same size.
+      buffer = new byte[Math.max(length, length + Math.min(length, LARGE_BUFFER) / 8)];
     }
     decompressor.decompress(codec, body, buffer, length);
     return new Slice(buffer, 0, length);
   }
 
-  private Slice levelsOf(ByteReader in, Encoding encoding, int highest) {
-    return in.slice(
-        encoding == Encoding.BIT_PACKED
-            ? ((long) entryCount * RunLength.bitWidth(highest) + 7) / 8
-            : LittleEndian.intAt(in.array(), in.skip(Integer.BYTES)));
+  private static StoredLevels levelsOf(ByteReader in, Encoding encoding, int highest, int entries) {
+    long length =
+        highest == 0 || encoding == Encoding.BIT_PACKED
+            ? ((long) entries * RunLength.bitWidth(highest) + 7) / 8
+            : LittleEndian.intAt(in.array(), in.skip(Integer.BYTES));
+    return new StoredLevels(in.slice(length), encoding, highest);
   }
 
-  private int[] decodeLevels(Slice encoded, Encoding encoding, int highest, int[] reused) {
-    int[] levels = reserve(reused, entryCount);
-    if (encoding == Encoding.BIT_PACKED) {
-      RunLength.decodeBitPacked(encoded, RunLength.bitWidth(highest), levels, entryCount);
-    } else {
-      RunLength.decode(encoded, RunLength.bitWidth(highest), levels, entryCount);
-    }
-    return levels;
-  }
-
-  private void decodeRepetitions(Slice encoded, Encoding encoding, SchemaNode column) {
-    int[] levels = decodeLevels(encoded, encoding, column.repetition(), repetitions);
+  private void decodeRepetitions() {
+    int[] levels = reserve(repetitions, entryCount);
+    requireNonNull(repetitionRuns).read(levels, entryCount);
     int[] starts = reserve(rowStarts, entryCount + 1);
     int rows = 0;
     for (int entry = 0; entry < entryCount; entry++) {
@@ -232,12 +355,15 @@ final class Page {
     rowCount = rows;
   }
 
-  private void decodeDefinitions(Slice encoded, Encoding encoding, SchemaNode column) {
-    int present = column.definition();
-    if (encoding != Encoding.BIT_PACKED && RunLength.isOneRunOf(encoded, present, entryCount)) {
+  private void decodeDefinitions(int present) {
+    RunLength runs = requireNonNull(definitionRuns);
+    if (runs.skipIfAll(entryCount, present)) {
+      allPresent = true;
+      valueCount = entryCount;
       return;
     }
-    int[] levels = decodeLevels(encoded, encoding, present, definitions);
+    int[] levels = reserve(definitions, entryCount);
+    runs.read(levels, entryCount);
     int[] indexes = reserve(valueIndexes, entryCount);
     int count = 0;
     for (int entry = 0; entry < entryCount; entry++) {

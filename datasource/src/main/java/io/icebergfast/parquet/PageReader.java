@@ -14,6 +14,7 @@ import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntSupplier;
 import java.util.zip.CRC32;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageType;
@@ -23,17 +24,24 @@ import org.jspecify.annotations.Nullable;
  * Moves forward through the pages of one chunk. With an offset index it jumps; without one it hops
  * from header to header. Either way a page that holds no wanted row is not decompressed, unless the
  * column repeats and only its levels can say how many rows the page has.
+ *
+ * <p>A page that is too long for the column's share of memory is decoded in pieces of whole rows.
+ * Any other page is one piece.
  */
 public final class PageReader {
   private static final int MAX_SHARED_STRINGS = 4096;
   // Writers have understated a chunk's size, so it is held only against a page that is costly.
   private static final long HARMLESS_PAGE = 64 << 20;
 
+  // Longer pieces would save no work, and leave the processor's cache.
+  private static final int LONGEST_PIECE = 16 << 10;
+
   private final SchemaNode column;
   private final Chunk chunk;
   private final @Nullable TypeAdapter adapter;
   private final RangeBuffer.Cursor cursor;
   private final Page page;
+  private final IntSupplier entryLimit;
   private final CRC32 checksum = new CRC32();
   private final Set<Long> decodedPages = new HashSet<>();
   private Runnable beforeOverwrite = () -> {};
@@ -44,25 +52,31 @@ public final class PageReader {
   private long dataStart;
   private int pagesSeen;
 
-  // The current page: its rows, and while it is not decoded its header, if that has been read.
-  private int firstRow;
-  private int endRow;
+  // The current page: its rows, and its header if that has been read.
+  private int pageFirstRow;
+  private int pageEndRow;
   private long nextPage;
   private long entriesSeen;
-  private boolean decoded;
+  private boolean opened;
   private @Nullable PageHeader header;
+
+  // The current piece.
+  private int firstRow;
+  private int endRow;
+  private boolean decoded;
 
   PageReader(
       SchemaNode column,
       Chunk chunk,
       @Nullable TypeAdapter adapter,
       RangeBuffer buffer,
-      Page page) {
+      ColumnBuffers buffers) {
     this.column = column;
     this.chunk = chunk;
     this.adapter = adapter;
     this.cursor = buffer.cursor(chunk.bytes().start(), chunk.bytes().end());
-    this.page = page;
+    this.page = buffers.page;
+    this.entryLimit = buffers.entryLimit;
     this.dataStart = chunk.bytes().start();
   }
 
@@ -119,6 +133,7 @@ public final class PageReader {
     cursor.seek(ranges.get(0).start());
     dictionaryPlanned = offsets != null && cursor.position() < offsets.offsets()[0];
     nextPage = dataStart;
+    pageEndRow = 0;
     firstRow = 0;
     endRow = 0;
     entriesSeen = 0;
@@ -133,9 +148,13 @@ public final class PageReader {
     return endRow;
   }
 
-  /** Makes the page in which the row starts current. */
+  /** Makes the piece in which the row starts current. */
   void moveTo(int row) {
     while (row >= endRow) {
+      if (row < pageEndRow) {
+        choosePiece(row);
+        continue;
+      }
       if (offsets == null) {
         moveToNextPage();
         continue;
@@ -146,18 +165,42 @@ public final class PageReader {
       }
       int index = offsets.pageOf(row);
       cursor.seek(offsets.offsets()[index]);
-      firstRow = offsets.firstRows()[index];
-      endRow = offsets.firstRows()[index + 1];
+      pageFirstRow = offsets.firstRows()[index];
+      pageEndRow = offsets.firstRows()[index + 1];
       header = null;
-      decoded = false;
+      opened = false;
+      choosePiece(row);
     }
   }
 
-  /** Whether the last row of the current page may go on in the next, as version 1 pages allow. */
-  boolean mayContinue() {
-    return offsets == null && entriesSeen < chunk.valueCount();
+  private void choosePiece(int row) {
+    int limit = entryLimit.getAsInt();
+    double entriesPerRow = column.repetition() == 0 ? 1 : Math.max(1, entriesPerRow());
+    decoded = false;
+    if (row == pageEndRow || (pageEndRow - pageFirstRow) * entriesPerRow <= limit) {
+      // The limit may have grown since the last piece of this page.
+      firstRow = Math.max(pageFirstRow, endRow);
+      endRow = pageEndRow;
+      return;
+    }
+    // Pieces end at multiples of a power of two, so that the columns of a filter end together.
+    int rows = (int) Math.max(1, Math.min(limit, LONGEST_PIECE) / entriesPerRow);
+    firstRow = row;
+    endRow = (int) Math.min(pageEndRow, (row | (Integer.highestOneBit(rows) - 1)) + 1L);
   }
 
+  private double entriesPerRow() {
+    return offsets == null
+        ? (double) Page.entryCount(requireNonNull(header)) / Math.max(1, pageEndRow - pageFirstRow)
+        : (double) chunk.valueCount() / offsets.firstRows()[offsets.offsets().length];
+  }
+
+  /** Whether the last row of the current piece may go on in the next page, as version 1 allows. */
+  boolean mayContinue() {
+    return offsets == null && endRow == pageEndRow && entriesSeen < chunk.valueCount();
+  }
+
+  /** Moves to the first piece of the next page. */
   void moveToNextPage() {
     if (entriesSeen >= chunk.valueCount()) {
       throw new CorruptFileException(
@@ -175,37 +218,78 @@ public final class PageReader {
     }
     checkEntries(next);
     header = next;
-    decoded = false;
+    opened = false;
     nextPage = cursor.position() + next.compressed_page_size;
     entriesSeen += Page.entryCount(next);
     pagesSeen++;
-    firstRow = endRow;
-    endRow += column.repetition() == 0 ? Page.entryCount(next) : page().rowCount;
-    if (endRow < 0) {
+    int rows = Page.entryCount(next);
+    boolean decodesWhole = column.repetition() > 0 && rows <= entryLimit.getAsInt();
+    if (column.repetition() > 0) {
+      open();
+      if (decodesWhole) {
+        page.decodeAll();
+      }
+      rows = decodesWhole ? page.rowCount : page.countRows();
+    }
+    pageFirstRow = pageEndRow;
+    pageEndRow += rows;
+    if (pageEndRow < 0) {
       throw new CorruptFileException(
           "column " + column.name() + " has more rows than its row group");
     }
+    if (decodesWhole) {
+      firstRow = pageFirstRow;
+      endRow = pageEndRow;
+      decoded = true;
+    } else {
+      choosePiece(pageFirstRow);
+    }
   }
 
-  /** The current page, decoded. */
+  /** The current piece, decoded. */
   Page page() {
     if (!decoded) {
-      beforeOverwrite.run();
-      PageHeader current = header == null ? readHeader() : header;
-      decodedPages.add(cursor.position());
-      checkEntries(current);
-      page.decode(current, readBody(current), chunk.codec(), column, adapter);
-      boolean repeated = column.repetition() > 0;
-      if (offsets != null
-          && (repeated
-              ? page.rowCount != endRow - firstRow || page.rowStarts[0] != 0
-              : page.entryCount != endRow - firstRow)) {
-        throw new CorruptFileException(
-            "a page of column " + column.name() + " disagrees with its offset index");
-      }
+      decodePiece();
       decoded = true;
     }
     return page;
+  }
+
+  private void decodePiece() {
+    boolean unchecked = !opened && offsets != null;
+    if (!opened) {
+      open();
+    } else if (!page.valuesOutlastPiece()) {
+      beforeOverwrite.run();
+    }
+    boolean whole = firstRow == pageFirstRow && endRow == pageEndRow;
+    if (whole) {
+      page.decodeAll();
+    }
+    if (unchecked) {
+      int rows = whole && column.repetition() > 0 ? page.rowCount : page.countRows();
+      if (rows != pageEndRow - pageFirstRow || !page.startsWithRow()) {
+        throw new CorruptFileException(
+            "a page of column " + column.name() + " disagrees with its offset index");
+      }
+    }
+    if (!whole) {
+      page.decodeRows(firstRow - pageFirstRow, endRow - pageFirstRow);
+    }
+  }
+
+  private void open() {
+    beforeOverwrite.run();
+    PageHeader current = header == null ? readHeader() : header;
+    decodedPages.add(cursor.position());
+    checkEntries(current);
+    Slice body = readBody(current);
+    // Reading the dictionary later would reuse the cursor's buffer, which later pieces still need.
+    boolean awaitsDictionary =
+        dictionary == null && adapter != null && Chunk.usesDictionary(Page.encoding(current));
+    page.open(
+        current, awaitsDictionary ? Slice.of(body.copy()) : body, chunk.codec(), column, adapter);
+    opened = true;
   }
 
   /**
@@ -241,13 +325,24 @@ public final class PageReader {
     return dictionary;
   }
 
+  /** The bytes of heap that the dictionary takes, if it has been read. */
+  public long dictionaryWeight() {
+    return dictionary == null ? 0 : dictionary.weight();
+  }
+
+  void dropDictionary() {
+    dictionary = null;
+  }
+
   private FlatVector readDictionary(PageHeader dictionaryHeader, TypeAdapter toValues) {
     FlatVector values =
         page.decodeDictionary(
             dictionaryHeader, readBody(dictionaryHeader), chunk.codec(), column, toValues);
+    // A shared string takes the memory of about four decoded entries.
+    int mostShared = Math.min(MAX_SHARED_STRINGS, entryLimit.getAsInt() / 4);
     // With fewer repeats, making each string once saves less than finding it again costs.
     if (values instanceof BytesVector strings
-        && values.size() <= Math.min(MAX_SHARED_STRINGS, chunk.valueCount() / 16)) {
+        && values.size() <= Math.min(mostShared, chunk.valueCount() / 16)) {
       strings.shareStrings();
     }
     dataStart = cursor.position();

@@ -5,49 +5,120 @@ import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.Slice;
 import java.util.Arrays;
 
-/** Decodes Parquet's hybrid of repeated and bit-packed runs, used for levels and dictionary ids. */
+/**
+ * Decodes Parquet's hybrid of repeated and bit-packed runs, used for levels and dictionary ids.
+ * Each call goes on where the last one stopped.
+ */
 final class RunLength {
-  private RunLength() {}
+  private final ByteReader in;
+  private final int width;
+  private boolean highBitFirst;
+
+  // The current run: one repeated value, or packed values from an index of the array.
+  private int length;
+  private int taken;
+  private boolean packed;
+  private int repeated;
+  private int start;
+
+  RunLength(Slice encoded, int width) {
+    if (width > Integer.SIZE) {
+      throw new CorruptFileException("a run has values of " + width + " bits");
+    }
+    this.in = new ByteReader(encoded);
+    this.width = width;
+    this.length = width == 0 ? Integer.MAX_VALUE : 0;
+  }
+
+  /** The deprecated BIT_PACKED levels: one run, whose bits go from the most significant. */
+  static RunLength ofBitPacked(Slice encoded, int width) {
+    RunLength levels = new RunLength(encoded, width);
+    levels.highBitFirst = true;
+    levels.startPacked(Integer.MAX_VALUE);
+    return levels;
+  }
 
   static int bitWidth(int largest) {
     return Integer.SIZE - Integer.numberOfLeadingZeros(largest);
   }
 
-  /** Whether one run repeats the level throughout, as it does in a page without nulls. */
-  static boolean isOneRunOf(Slice levels, int level, int count) {
-    if (levels.length() < 2 || level > 0xFF) {
-      return false;
-    }
-    ByteReader in = new ByteReader(levels);
-    long header = in.unsignedVarint();
-    return (header & 1) == 0 && (header >>> 1) >= count && in.unsignedByte() == level;
-  }
-
-  static void decode(Slice encoded, int width, int[] out, int count) {
-    if (width > Integer.SIZE) {
-      throw new CorruptFileException("a run has values of " + width + " bits");
-    }
-    if (width == 0) {
-      Arrays.fill(out, 0, count, 0);
-      return;
-    }
-    ByteReader in = new ByteReader(encoded);
-    byte[] array = in.array();
-    for (int done = 0; done < count; ) {
-      long header = in.unsignedVarint() & 0xFFFF_FFFFL;
-      if ((header & 1) == 0) {
-        int run = (int) Math.min(header >>> 1, count - done);
-        long value =
-            LittleEndian.paddedLongAt(array, in.skip((width + 7) / 8)) & ((1L << width) - 1);
-        Arrays.fill(out, done, done + run, (int) value);
-        done += run;
-      } else {
-        int run = (int) Math.min((header >>> 1) * 8, count - done);
-        // Some writers leave out the padding of the last group.
-        unpack(array, in.skip(((long) run * width + 7) / 8), width, out, done, run);
-        done += run;
+  void read(int[] out, int count) {
+    for (int done = 0, run; done < count; done += run, taken += run) {
+      run = available(count - done);
+      if (!packed) {
+        Arrays.fill(out, done, done + run, repeated);
+        continue;
+      }
+      // A group of eight starts at a whole byte.
+      int single = highBitFirst ? run : Math.min(run, -taken & 7);
+      for (int i = 0; i < single; i++) {
+        out[done + i] = packedAt(taken + i);
+      }
+      if (single < run) {
+        int from = start + (taken + single) / 8 * width;
+        unpack(in.array(), from, width, out, done + single, run - single);
       }
     }
+  }
+
+  void skip(int count) {
+    for (int done = 0, run; done < count; done += run, taken += run) {
+      run = available(count - done);
+    }
+  }
+
+  /** Passes over some values, and returns how many of them are the given one. */
+  int skipAndCount(int count, int value) {
+    int found = 0;
+    for (int done = 0, run; done < count; done += run, taken += run) {
+      run = available(count - done);
+      for (int i = 0; packed && i < run; i++) {
+        found += packedAt(taken + i) == value ? 1 : 0;
+      }
+      found += !packed && repeated == value ? run : 0;
+    }
+    return found;
+  }
+
+  /** Passes over some values if one run repeats the given one, as it does where nothing is null. */
+  boolean skipIfAll(int count, int value) {
+    boolean all = count == 0 || (available(count) == count && !packed && repeated == value);
+    taken += all ? count : 0;
+    return all;
+  }
+
+  /** How many of the wanted values the current run has, after moving on from one that is spent. */
+  private int available(int wanted) {
+    while (taken == length) {
+      long header = in.unsignedVarint() & 0xFFFF_FFFFL;
+      taken = 0;
+      if ((header & 1) == 0) {
+        long bits = LittleEndian.paddedLongAt(in.array(), in.skip((width + 7) / 8));
+        packed = false;
+        repeated = (int) (bits & ((1L << width) - 1));
+        length = (int) (header >>> 1);
+      } else {
+        startPacked(header >>> 1);
+      }
+    }
+    return Math.min(wanted, length - taken);
+  }
+
+  private void startPacked(long groups) {
+    // Some writers leave out the padding of the last group.
+    boolean whole = groups * width <= in.remaining();
+    length = (int) Math.min(Integer.MAX_VALUE, whole ? groups * 8 : in.remaining() * 8L / width);
+    start = in.skip(whole ? groups * width : in.remaining());
+    packed = true;
+  }
+
+  private int packedAt(int index) {
+    long bit = (long) index * width;
+    long word = LittleEndian.paddedLongAt(in.array(), start + (int) (bit >>> 3));
+    return (int)
+        (highBitFirst
+            ? (Long.reverseBytes(word) << (bit & 7)) >>> (Long.SIZE - width)
+            : (word >>> (bit & 7)) & ((1L << width) - 1));
   }
 
   private static void unpack(byte[] in, int start, int width, int[] out, int at, int count) {
@@ -76,21 +147,6 @@ final class RunLength {
     for (long bit = (long) done * width; done < count; done++, bit += width) {
       out[at + done] =
           (int) ((LittleEndian.paddedLongAt(in, start + (int) (bit >>> 3)) >>> (bit & 7)) & mask);
-    }
-  }
-
-  /** Decodes the deprecated BIT_PACKED levels, whose bits run from the most significant. */
-  static void decodeBitPacked(Slice encoded, int width, int[] out, int count) {
-    long bit = 0;
-    for (int i = 0; i < count; i++) {
-      int value = 0;
-      for (int j = 0; j < width; j++, bit++) {
-        value =
-            (value << 1)
-                | ((encoded.array()[encoded.start() + (int) (bit >>> 3)] >> (7 - (int) (bit & 7)))
-                    & 1);
-      }
-      out[i] = value;
     }
   }
 }

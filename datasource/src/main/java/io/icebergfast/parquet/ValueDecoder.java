@@ -1,5 +1,7 @@
 package io.icebergfast.parquet;
 
+import static java.util.Objects.requireNonNull;
+
 import io.icebergfast.config.Limits;
 import io.icebergfast.io.ByteReader;
 import io.icebergfast.io.CorruptFileException;
@@ -13,22 +15,37 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.Type;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decodes a page's values as the file stores them: numbers as their bits in longs, the rest as
- * slices. The result is valid until the next call.
+ * slices. Each call goes on where the last one stopped, and its result is valid until the next.
  */
 final class ValueDecoder {
   private static final int INT96_BYTES = 12;
+  private static final int SKIP_STEP = 256;
 
   private final LongVector longs = new LongVector();
   private final BytesVector slices = new BytesVector();
-  private final Deltas deltas;
+  private final DeltaStrings.Scratch deltaScratch = new DeltaStrings.Scratch();
+  private final Limits limits;
   private byte[] interleaved = {};
   private int[] bits = {};
 
+  // The current page.
+  private SchemaElement column = new SchemaElement();
+  private Encoding encoding = Encoding.PLAIN;
+  private Slice data = Slice.of(interleaved);
+  private ByteReader reader = new ByteReader(data);
+  private int total;
+  private int taken;
+  private @Nullable RunLength runs;
+  private @Nullable DeltaIntegers integers;
+  private @Nullable DeltaStrings strings;
+
   ValueDecoder(Limits limits) {
-    this.deltas = new Deltas(limits);
+    this.limits = limits;
   }
 
   /** The bytes of a plain value; -1 where they vary. */
@@ -50,46 +67,94 @@ final class ValueDecoder {
     };
   }
 
+  /** Decodes all the values of a page. */
   FlatVector decode(SchemaElement column, Encoding encoding, Slice data, int count) {
+    start(column, encoding, data, count);
+    return read(count);
+  }
+
+  /** Starts on a page of {@code total} values. PLAIN does without that number. */
+  void start(SchemaElement column, Encoding encoding, Slice data, int total) {
+    this.column = column;
+    this.encoding = encoding;
+    this.data = data;
+    this.total = total;
+    reader = new ByteReader(data);
+    taken = 0;
+    runs = null;
+    integers = null;
+    strings = null;
+    switch (encoding) {
+      case PLAIN -> {}
+      case BYTE_STREAM_SPLIT -> this.data = reader.slice((long) width(column) * total);
+      case RLE -> runs = new RunLength(data.from(Integer.BYTES), 1);
+      case DELTA_BINARY_PACKED -> integers = new DeltaIntegers(data, total);
+      case DELTA_LENGTH_BYTE_ARRAY, DELTA_BYTE_ARRAY ->
+          strings =
+              new DeltaStrings(
+                  data, total, encoding == Encoding.DELTA_BYTE_ARRAY, limits, deltaScratch);
+      default ->
+          throw new UnsupportedFileException(
+              "column " + column.name + " has the encoding " + encoding);
+    }
+  }
+
+  FlatVector read(int count) {
     longs.clear();
     slices.clear();
     FlatVector values = storesBytes(column) ? slices : longs;
     if (count == 0) {
       return values;
     }
-    ByteReader in = new ByteReader(data);
     switch (encoding) {
-      case PLAIN -> plain(column, in, count);
-      case BYTE_STREAM_SPLIT ->
-          plain(column, new ByteReader(interleave(in, width(column), count)), count);
-      case RLE -> runLengthBooleans(data.from(Integer.BYTES), count);
-      case DELTA_LENGTH_BYTE_ARRAY -> deltas.lengthsThenBytes(in, count, slices);
-      case DELTA_BYTE_ARRAY -> deltas.prefixesThenSuffixes(in, count, slices);
+      case PLAIN -> plain(reader, count);
+      case BYTE_STREAM_SPLIT -> plain(new ByteReader(interleave(width(column), count)), count);
+      case RLE -> runLengthBooleans(count);
       case DELTA_BINARY_PACKED -> {
-        Deltas.integers(in, count, longs);
+        requireNonNull(integers).read(count, longs);
         long[] sums = longs.values();
         for (int i = width(column) == Integer.BYTES ? 0 : count; i < count; i++) {
           sums[i] = (int) sums[i];
         }
       }
-      default ->
-          throw new UnsupportedFileException(
-              "column " + column.name + " has the encoding " + encoding);
+      default -> requireNonNull(strings).read(count, slices);
     }
     if (values.size() != count) {
       throw new CorruptFileException("a " + column.type + " column has the encoding " + encoding);
     }
+    taken += count;
     return values;
   }
 
-  private void plain(SchemaElement column, ByteReader in, int count) {
+  void skip(int count) {
+    if (integers != null || strings != null) {
+      // Each value builds on those before it.
+      for (int left = count; left > 0; left -= SKIP_STEP) {
+        read(Math.min(left, SKIP_STEP));
+      }
+      return;
+    }
+    if (runs != null) {
+      runs.skip(count);
+    } else if (encoding == Encoding.PLAIN && column.type == Type.BYTE_ARRAY) {
+      for (int i = 0; i < count; i++) {
+        reader.skip(LittleEndian.intAt(reader.array(), reader.skip(Integer.BYTES)));
+      }
+    } else if (encoding == Encoding.PLAIN && column.type != Type.BOOLEAN) {
+      reader.skip((long) count * width(column));
+    }
+    taken += count;
+  }
+
+  private void plain(ByteReader in, int count) {
     byte[] array = in.array();
     switch (column.type) {
       case BOOLEAN -> {
-        int start = in.skip((count + 7L) / 8);
+        int start = data.part(0, (int) ((taken + 7L + count) / 8)).start();
+        byte[] flags = data.array();
         long[] out = longs.extend(count);
-        for (int i = 0; i < count; i++) {
-          out[i] = (array[start + (i >>> 3)] >> (i & 7)) & 1;
+        for (int i = 0, bit = taken; i < count; i++, bit++) {
+          out[i] = (flags[start + (bit >>> 3)] >> (bit & 7)) & 1;
         }
       }
       case INT32, FLOAT ->
@@ -133,23 +198,23 @@ final class ValueDecoder {
     }
   }
 
-  private Slice interleave(ByteReader in, int width, int count) {
-    int start = in.skip((long) width * count);
+  private Slice interleave(int width, int count) {
+    int start = data.start() + taken;
     if (interleaved.length < width * count) {
       interleaved = new byte[width * count];
     }
-    byte[] array = in.array();
+    byte[] array = data.array();
     for (int stream = 0; stream < width; stream++) {
       for (int i = 0; i < count; i++) {
-        interleaved[i * width + stream] = array[start + stream * count + i];
+        interleaved[i * width + stream] = array[start + stream * total + i];
       }
     }
     return new Slice(interleaved, 0, width * count);
   }
 
-  private void runLengthBooleans(Slice runs, int count) {
+  private void runLengthBooleans(int count) {
     bits = Page.reserve(bits, count);
-    RunLength.decode(runs, 1, bits, count);
+    requireNonNull(runs).read(bits, count);
     long[] out = longs.extend(count);
     for (int i = 0; i < count; i++) {
       out[i] = bits[i];

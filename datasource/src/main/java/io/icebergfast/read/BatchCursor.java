@@ -14,7 +14,9 @@ final class BatchCursor {
   private int next;
   private int runEnd;
 
-  /** A batch stays within one page of each {@code tested} leaf, so that those can be read twice. */
+  /**
+   * A batch stays within one piece of each {@code tested} leaf, so that those can be read twice.
+   */
   BatchCursor(BitSet candidates, int batchSize, Set<LeafReader> leaves, Set<LeafReader> tested) {
     this.candidates = candidates;
     this.batchSize = batchSize;
@@ -38,8 +40,8 @@ final class BatchCursor {
     }
     int end = Integer.MAX_VALUE;
     for (int i = 0; i < leaves.length; i++) {
-      int pageEnd = leaves[i].advanceTo(next);
-      end = tested[i] ? Math.min(end, pageEnd) : end;
+      int pieceEnd = leaves[i].advanceTo(next);
+      end = tested[i] ? Math.min(end, pieceEnd) : end;
     }
     do {
       int to = (int) Math.min(Math.min(runEnd, end), (long) next + batchSize - rows.count());

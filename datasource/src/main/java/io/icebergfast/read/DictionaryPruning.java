@@ -50,7 +50,10 @@ final class DictionaryPruning implements Step {
   public boolean resume(long allowance, ReadUnit.Turn turn) {
     if (!ranges.isEmpty()) {
       state.bytes.fetchAhead(allowance);
-      if (!(turn == ReadUnit.Turn.HEAD ? state.bytes.isIdle() : state.bytes.hasArrived())) {
+      // Decoded dictionaries count as read ahead, so they wait for room.
+      if (!(turn == ReadUnit.Turn.HEAD
+          ? state.bytes.isIdle()
+          : allowance > 0 && state.bytes.hasArrived())) {
         return false;
       }
       state.prune(

@@ -50,7 +50,7 @@ final class EarlyPass {
     decoded = 0;
     cursor =
         new BatchCursor(
-            wanted, LeafReaders.batchSize(columns, state.group, context.spec()), columns, columns);
+            wanted, LeafReaders.batchSize(columns, state.group, context), columns, columns);
   }
 
   /** Sends the planned requests, and returns whether the pass can run now. */
@@ -58,7 +58,7 @@ final class EarlyPass {
     state.bytes.fetchAhead(allowance);
     return turn == ReadUnit.Turn.HEAD
         ? state.bytes.canStart()
-        : turn == ReadUnit.Turn.IDLE && state.bytes.hasArrived();
+        : turn == ReadUnit.Turn.IDLE && allowance > 0 && state.bytes.hasArrived();
   }
 
   /** The next rows to filter, or null at the end. Read-ahead grows with the rows decoded. */

@@ -16,8 +16,6 @@ import java.util.Set;
 
 /** Sets of a row group's leaf readers, and what reading them takes. */
 final class LeafReaders {
-  private static final long BATCH_BYTES = 8 << 20;
-
   private LeafReaders() {}
 
   static Set<LeafReader> union(Set<LeafReader> leaves, Set<LeafReader> others) {
@@ -44,7 +42,7 @@ final class LeafReaders {
         .sum();
   }
 
-  static int batchSize(Set<LeafReader> leaves, RowGroup group, ReadSpec spec) {
+  static int batchSize(Set<LeafReader> leaves, RowGroup group, ReadContext context) {
     long rowBytes =
         leaves.stream()
                 .mapToLong(
@@ -54,7 +52,9 @@ final class LeafReaders {
                             leaf.chunk().valueCount() * Long.BYTES))
                 .sum()
             / group.rowCount();
-    return (int) Math.max(1, Math.min(spec.batchSize(), BATCH_BYTES / Math.max(1, rowBytes)));
+    return (int)
+        Math.max(
+            1, Math.min(context.spec().batchSize(), context.batchBytes() / Math.max(1, rowBytes)));
   }
 
   /** Starts a pass over some rows. */

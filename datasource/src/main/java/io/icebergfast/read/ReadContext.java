@@ -2,7 +2,9 @@ package io.icebergfast.read;
 
 import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.cache.ReadResources;
+import io.icebergfast.config.Options;
 import io.icebergfast.config.Setting;
+import io.icebergfast.config.Sizes;
 import io.icebergfast.io.Fetcher;
 import io.icebergfast.io.RangeBuffer;
 import io.icebergfast.io.ReadAhead;
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class ReadContext implements AutoCloseable {
   // After residual filters kept rows on most pages, they pause for this many row groups.
   private static final int RESIDUAL_PAUSE = 8;
+  private static final long JVM_DECODE_BYTES = Runtime.getRuntime().maxMemory() / 8;
 
   private final ReadResources resources;
   private final ReadSpec spec;
@@ -35,6 +38,7 @@ public final class ReadContext implements AutoCloseable {
   private final @Nullable NameMapping nameMapping;
   private final Fetcher fetcher;
   private final ReadAhead budget;
+  private final long decodeLimit;
   private final Decompressor decompressor;
   private final Map<Integer, ColumnBuffers> buffers = new HashMap<>();
   private final IdentityHashMap<Setting<Boolean>, Boolean> switches = new IdentityHashMap<>();
@@ -59,6 +63,8 @@ public final class ReadContext implements AutoCloseable {
     this.fetcher =
         new Fetcher(
             resources.storage(), spec.table(), spec.storage(), spec.settings(), counters, side);
+    long limit = spec.settings().get(Options.DECODE_MEMORY);
+    this.decodeLimit = limit == Sizes.OFF ? Long.MAX_VALUE : limit;
     this.decompressor = new Decompressor(fetcher.limits());
     this.budget = new ReadAhead(resources.storage(), spec.settings());
   }
@@ -103,7 +109,23 @@ public final class ReadContext implements AutoCloseable {
   ColumnBuffers buffers(int fieldId, @Nullable Type type) {
     return buffers.computeIfAbsent(
         fieldId,
-        id -> new ColumnBuffers(type == null ? Types.BooleanType.get() : type, decompressor));
+        id ->
+            new ColumnBuffers(
+                type == null ? Types.BooleanType.get() : type, decompressor, this::entryLimit));
+  }
+
+  /** This task's memory for decoding: a quarter for a batch, and the rest for pieces of pages. */
+  private long decodeBytes() {
+    return Math.min(decodeLimit, JVM_DECODE_BYTES / budget.readers());
+  }
+
+  long batchBytes() {
+    return decodeBytes() / 4;
+  }
+
+  private int entryLimit() {
+    long entries = decodeBytes() / 4 * 3 / ColumnBuffers.ENTRY_BYTES / buffers.size();
+    return (int) Math.max(1, Math.min(Integer.MAX_VALUE, entries));
   }
 
   /** The threshold of this task's top-N, if it has one. */

@@ -25,6 +25,7 @@ final class RowGroupRead implements ReadUnit {
   private boolean isHead;
   private @Nullable Step running;
   private @Nullable BatchCursor cursor;
+  private long dictionaryBytes;
 
   RowGroupRead(ReadContext context, OpenFile file, RowGroup group, int fromRow, int toRow) {
     ParquetColumns columns = new ParquetColumns(context, file, group);
@@ -84,6 +85,7 @@ final class RowGroupRead implements ReadUnit {
         return false;
       }
       running = null;
+      weighDictionaries();
     }
     if (state.candidates.isEmpty()) {
       state.bytes.close();
@@ -91,6 +93,21 @@ final class RowGroupRead implements ReadUnit {
     }
     state.bytes.fetchAhead(allowance);
     return cursor != null || (state.file.deletes().loaded().isDone() && state.bytes.canStart());
+  }
+
+  /**
+   * Counts the dictionaries that steps have decoded as read ahead, or drops them if no row is left.
+   */
+  private void weighDictionaries() {
+    long weight = 0;
+    for (LeafReader leaf : state.columns.leaves().values()) {
+      if (state.candidates.isEmpty()) {
+        leaf.dropDictionary();
+      }
+      weight += leaf.pages().dictionaryWeight();
+    }
+    context.budget().add(weight - dictionaryBytes);
+    dictionaryBytes = weight;
   }
 
   @Override
@@ -104,7 +121,7 @@ final class RowGroupRead implements ReadUnit {
       cursor =
           new BatchCursor(
               batches.start(state.candidates, !state.decoded),
-              LeafReaders.batchSize(columns, state.group, context.spec()),
+              LeafReaders.batchSize(columns, state.group, context),
               columns,
               LeafReaders.union(state.filter.columns(), deleteKeys));
     }
@@ -117,11 +134,13 @@ final class RowGroupRead implements ReadUnit {
 
   @Override
   public long held() {
-    return state.bytes.held();
+    return state.bytes.held() + dictionaryBytes;
   }
 
   @Override
   public void close() {
+    context.budget().add(-dictionaryBytes);
+    dictionaryBytes = 0;
     state.bytes.close();
     state.metrics.finish(state.columnsToRead(), context.rowsWanted() == 0);
   }

@@ -189,6 +189,7 @@ class EncodingsTest {
 
   private static final List<String> FILES = new ArrayList<>();
   private static Dataset<Row> table;
+  private static Dataset<Row> inPieces;
 
   private static Column column(
       String name,
@@ -286,6 +287,12 @@ class EncodingsTest {
             .option("batch-size", 77)
             .option("io.whole-file", "off")
             .load(folder.toString());
+    inPieces =
+        spark
+            .read()
+            .format("iceberg-fast")
+            .option("io.decode-memory", "6k")
+            .load(folder.toString());
   }
 
   private static Group stored(MessageType schema, int row) {
@@ -345,9 +352,15 @@ class EncodingsTest {
   }
 
   @Test
+  void everyValueIsReadInPiecesOfFourRows() {
+    assertRows(inPieces, IntStream.range(0, ROWS).boxed().toList());
+  }
+
+  @Test
   void scatteredRowsAreReadAcrossSkippedPages() {
     List<Integer> wanted = List.of(0, 49, 50, 120, 121, 260, 399, 555, ROWS - 1);
     assertRows(table.where(col("n").isInCollection(wanted)), wanted);
+    assertRows(inPieces.where(col("n").isInCollection(wanted)), wanted);
   }
 
   static List<Column> columns() {

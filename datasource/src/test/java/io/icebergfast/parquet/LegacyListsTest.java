@@ -53,6 +53,7 @@ class LegacyListsTest {
 
   private static Dataset<Row> inMemory;
   private static Dataset<Row> table;
+  private static Dataset<Row> inPieces;
 
   /** Every seventh row has null lists, and the others have up to three elements. */
   private static Group stored(long id) {
@@ -121,6 +122,7 @@ class LegacyListsTest {
     }
     append.commit();
     table = Format.fast("batch-size=33").load(folder.toString());
+    inPieces = Format.fast("io.decode-memory=2k").load(folder.toString());
   }
 
   @ParameterizedTest
@@ -136,6 +138,7 @@ class LegacyListsTest {
   void rowsAreThoseInMemory(String where, String column) {
     assertThat(Format.text(table.where(where).selectExpr(column)))
         .isNotEmpty()
+        .isEqualTo(Format.text(inPieces.where(where).selectExpr(column)))
         .isEqualTo(Format.text(inMemory.where(where).selectExpr(column)));
   }
 }

@@ -3,13 +3,22 @@ package io.icebergfast.read;
 import io.icebergfast.cache.CacheScope;
 import io.icebergfast.cache.ReadResources;
 import io.icebergfast.config.Settings;
+import io.icebergfast.io.RemoteFile;
 import io.icebergfast.io.SerializedFileIO;
+import io.icebergfast.manifest.PartitionLayout;
 import io.icebergfast.metrics.Counters;
+import io.icebergfast.plan.FileSlice;
+import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.pushdown.ScanRequest;
+import io.icebergfast.pushdown.TopN;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -36,6 +45,27 @@ public final class Reads {
         paths,
         batchSize,
         null);
+  }
+
+  /** A reader of a whole Parquet file. */
+  public static SplitReader reader(ReadSpec spec, Path file, long rows, Deletes deletes)
+      throws IOException {
+    PlannedFile planned =
+        new PlannedFile(
+            new RemoteFile(file.toString(), Files.size(file)),
+            FileFormat.PARQUET,
+            rows,
+            0,
+            -1,
+            new PartitionLayout(0, List.of()),
+            new Object[0],
+            false,
+            false,
+            List.of(),
+            TopN.Unbounded.FIRST,
+            1);
+    return SplitReader.of(
+        context(spec, new Counters()), List.of(FileSlice.whole(planned)), slice -> deletes);
   }
 
   static ReadContext context(ReadSpec spec, Counters counters) {
