@@ -4,28 +4,23 @@ import io.icebergfast.cache.Weighted;
 import io.icebergfast.config.CacheKind;
 import io.icebergfast.io.Fetcher;
 import io.icebergfast.io.RemoteFile;
-import io.icebergfast.manifest.AvroFile;
 import io.icebergfast.plan.PlannedDelete;
 import io.icebergfast.read.FieldPaths;
 import io.icebergfast.read.ReadContext;
-import io.icebergfast.read.SplitReader;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.Vector;
-import java.io.IOException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
 import java.util.stream.Collectors;
-import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Fetches and decodes delete files, each once for all the tasks and queries of a JVM. */
 final class DeleteFiles {
@@ -43,9 +38,11 @@ final class DeleteFiles {
   private record KeysOfFiles(Map<RemoteFile, Long> sequenceNumbers, List<NestedField> keys) {}
 
   private final ReadContext context;
+  private final DeleteFileReader reader;
 
   DeleteFiles(ReadContext context) {
     this.context = context;
+    this.reader = new DeleteFileReader(context);
   }
 
   CompletableFuture<PositionSet> vector(PlannedDelete.DeletionVector vector) {
@@ -64,18 +61,20 @@ final class DeleteFiles {
 
   /** The positions that a file deletes, by the path of the data file. */
   CompletableFuture<Map<String, PositionSet>> positions(PlannedDelete.Positions delete) {
-    return loadWhole(delete, delete.file().path(), bytes -> readPositions(delete, bytes))
+    List<NestedField> columns =
+        List.of(MetadataColumns.DELETE_FILE_PATH, MetadataColumns.DELETE_FILE_POS);
+    return context
+        .cache()
+        .get(
+            CacheKind.DELETES,
+            delete,
+            () -> reader.read(delete, columns, DeleteFiles::readPositions))
         .thenApply(PositionsByPath::sets);
   }
 
-  private PositionsByPath readPositions(PlannedDelete.Positions delete, byte[] bytes)
-      throws IOException {
+  private static PositionsByPath readPositions(DeleteFileReader.Batches batches) {
     Map<String, PositionSet> sets = new HashMap<>();
-    forEachBatch(
-        delete.file(),
-        delete.format(),
-        bytes,
-        List.of(MetadataColumns.DELETE_FILE_PATH, MetadataColumns.DELETE_FILE_POS),
+    batches.forEach(
         batch -> {
           BytesVector paths = (BytesVector) batch.column(0);
           PositionSet set = null;
@@ -89,7 +88,7 @@ final class DeleteFiles {
     return new PositionsByPath(sets);
   }
 
-  /** Merges the keys of several files. Each file is cached too, as commits add more. */
+  /** Merges the keys of several files into one table. */
   CompletableFuture<DeletedKeys> keys(
       Collection<PlannedDelete.Equality> deletes, List<NestedField> paths) {
     Map<RemoteFile, Long> files =
@@ -104,47 +103,55 @@ final class DeleteFiles {
             new KeysOfFiles(files, paths),
             () -> {
               DeletedKeys table = new DeletedKeys(typesOf(paths));
-              // Merged on arrival, so that a file which the cache rejects is soon garbage.
               CompletableFuture<?>[] merges =
                   deletes.stream()
                       .map(
                           delete ->
-                              keysOfFile(delete, paths)
-                                  .thenAcceptAsync(
-                                      keys -> {
-                                        synchronized (table) {
-                                          table.add(keys, delete.sequenceNumber());
-                                        }
-                                      },
-                                      context.fetcher().decoders()))
+                              deletes.size() > 1 && delete.estimatedWeight() <= reader.budget()
+                                  ? mergeCached(delete, paths, table)
+                                  : mergeDirectly(delete, paths, table))
                       .toArray(CompletableFuture<?>[]::new);
               return CompletableFuture.allOf(merges).thenApply(merged -> table.seal());
             });
   }
 
-  private CompletableFuture<DeletedKeys.OfFile> keysOfFile(
-      PlannedDelete.Equality delete, List<NestedField> paths) {
-    return loadWhole(
-        new KeysOfFile(delete.file(), paths),
-        delete.file().path(),
-        bytes -> readKeys(delete, paths, bytes));
+  /** Holds no second copy of the keys. */
+  private CompletableFuture<?> mergeDirectly(
+      PlannedDelete.Equality delete, List<NestedField> paths, DeletedKeys table) {
+    return reader.read(
+        delete,
+        paths,
+        batches -> {
+          forEachKeys(
+              batches, paths, (keys, rows) -> table.add(keys, rows, delete.sequenceNumber()));
+          return table;
+        });
   }
 
-  private DeletedKeys.OfFile readKeys(
-      PlannedDelete.Equality delete, List<NestedField> paths, byte[] bytes) throws IOException {
-    List<Type> types = typesOf(paths);
-    FlatVector[] columns = types.stream().map(FlatVector::forValuesOf).toArray(FlatVector[]::new);
-    FlatVector[] scratch = types.stream().map(FlatVector::forValuesOf).toArray(FlatVector[]::new);
-    forEachBatch(
-        delete.file(),
-        delete.format(),
-        bytes,
+  /** Caches the file by itself too, as other tasks and later commits combine it with others. */
+  private CompletableFuture<?> mergeCached(
+      PlannedDelete.Equality delete, List<NestedField> paths, DeletedKeys table) {
+    return context
+        .cache()
+        .get(
+            CacheKind.DELETES,
+            new KeysOfFile(delete.file(), paths),
+            () -> reader.read(delete, paths, batches -> readKeys(batches, paths)))
+        // Merged on arrival, so that a file which the cache rejects is soon garbage.
+        .thenAcceptAsync(
+            keys -> table.add(keys, delete.sequenceNumber()), context.fetcher().decoders());
+  }
+
+  private static DeletedKeys.OfFile readKeys(
+      DeleteFileReader.Batches batches, List<NestedField> paths) {
+    FlatVector[] columns = vectorsFor(paths);
+    forEachKeys(
+        batches,
         paths,
-        batch -> {
+        (keys, rows) -> {
           for (int column = 0; column < columns.length; column++) {
-            FlatVector keys = FieldPaths.valuesOf((Vector) batch.column(column), scratch[column]);
-            for (int row = 0; row < batch.numRows(); row++) {
-              columns[column].appendCopyOf(keys, row);
+            for (int row = 0; row < rows; row++) {
+              columns[column].appendCopyOf(keys[column], row);
             }
           }
         });
@@ -152,37 +159,24 @@ final class DeleteFiles {
     return new DeletedKeys.OfFile(columns);
   }
 
+  private static void forEachKeys(
+      DeleteFileReader.Batches batches,
+      List<NestedField> paths,
+      ObjIntConsumer<FlatVector[]> action) {
+    FlatVector[] scratch = vectorsFor(paths);
+    FlatVector[] keys = new FlatVector[scratch.length];
+    batches.forEach(
+        batch -> {
+          Arrays.setAll(keys, i -> FieldPaths.valuesOf((Vector) batch.column(i), scratch[i]));
+          action.accept(keys, batch.numRows());
+        });
+  }
+
+  private static FlatVector[] vectorsFor(List<NestedField> paths) {
+    return typesOf(paths).stream().map(FlatVector::forValuesOf).toArray(FlatVector[]::new);
+  }
+
   private static List<Type> typesOf(List<NestedField> paths) {
     return paths.stream().map(path -> FieldPaths.leafOf(path).type()).toList();
-  }
-
-  private <T extends Weighted> CompletableFuture<T> loadWhole(
-      Object identity, String path, Fetcher.Decoder<T> decoder) {
-    Fetcher fetcher = context.fetcher();
-    return context
-        .cache()
-        .get(
-            CacheKind.DELETES,
-            identity,
-            () -> fetcher.decode(path, fetcher.fetchAll(path), decoder));
-  }
-
-  private void forEachBatch(
-      RemoteFile file,
-      FileFormat format,
-      byte[] bytes,
-      List<NestedField> columns,
-      Consumer<ColumnarBatch> action)
-      throws IOException {
-    if (format == FileFormat.AVRO) {
-      AvroFile.checkWhole(bytes, file.length(), context.fetcher().limits());
-    }
-    try (SplitReader reader =
-        SplitReader.ofContents(
-            context.resources(), context.spec().ofColumns(columns), file, format, bytes)) {
-      for (ColumnarBatch batch = reader.next(); batch != null; batch = reader.next()) {
-        action.accept(batch);
-      }
-    }
   }
 }

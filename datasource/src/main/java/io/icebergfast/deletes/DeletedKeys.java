@@ -28,9 +28,13 @@ final class DeletedKeys implements Weighted {
   }
 
   void add(OfFile file, long sequenceNumber) {
+    add(file.columns, file.columns[0].size(), sequenceNumber);
+  }
+
+  synchronized void add(FlatVector[] columns, int rows, long sequenceNumber) {
     oldest = Math.min(oldest, sequenceNumber);
-    for (int row = 0; row < file.columns[0].size(); row++) {
-      int number = index.add(file.columns, row);
+    for (int row = 0; row < rows; row++) {
+      int number = index.add(columns, row);
       if (number == sequenceNumbers.size()) {
         sequenceNumbers.appendLong(sequenceNumber);
       }

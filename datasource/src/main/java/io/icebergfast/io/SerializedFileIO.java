@@ -38,7 +38,7 @@ public final class SerializedFileIO implements Serializable {
     return id;
   }
 
-  HadoopUser user() {
+  public HadoopUser user() {
     return user == null ? HadoopUser.current() : user;
   }
 

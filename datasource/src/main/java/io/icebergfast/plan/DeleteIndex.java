@@ -63,6 +63,7 @@ final class DeleteIndex {
     List<Integer> keyIds = details.equalityIds().get(index);
     RemoteFile file = manifest.file(index);
     FileFormat format = manifest.formats()[index];
+    long records = manifest.recordCounts()[index];
     String target = keyIds.isEmpty() ? referencedFile(manifest, details, index) : null;
     if (format == FileFormat.PUFFIN) {
       long size = details.contentSizes()[index];
@@ -71,7 +72,7 @@ final class DeleteIndex {
       }
       PlannedDelete vector =
           new PlannedDelete.DeletionVector(
-              file, details.contentOffsets()[index], (int) size, manifest.recordCounts()[index]);
+              file, details.contentOffsets()[index], (int) size, records);
       if (target == null) {
         throw invalid(file.path(), "its deletion vector names no data file");
       }
@@ -81,7 +82,9 @@ final class DeleteIndex {
     } else if (target != null) {
       byPath
           .computeIfAbsent(target, path -> new ArrayList<>())
-          .add(new Entry(new PlannedDelete.Positions(file, format), manifest, index, keyIds));
+          .add(
+              new Entry(
+                  new PlannedDelete.Positions(file, format, records), manifest, index, keyIds));
     } else {
       PartitionLayout layout = table.types().layout(manifest.specId());
       Object scope =
@@ -94,9 +97,13 @@ final class DeleteIndex {
                       .add(values, index));
       PlannedDelete delete =
           keyIds.isEmpty()
-              ? new PlannedDelete.Positions(file, format)
+              ? new PlannedDelete.Positions(file, format, records)
               : new PlannedDelete.Equality(
-                  file, format, manifest.sequenceNumbers()[index], group(scope, keyIds, file));
+                  file,
+                  format,
+                  records,
+                  manifest.sequenceNumbers()[index],
+                  group(scope, keyIds, file));
       byPartition
           .computeIfAbsent(scope, key -> new ArrayList<>())
           .add(new Entry(delete, manifest, index, keyIds));

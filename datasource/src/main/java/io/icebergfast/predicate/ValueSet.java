@@ -120,7 +120,13 @@ public final class ValueSet implements Serializable {
     return complement().intersect(other.complement()).complement();
   }
 
-  private List<Object> boundaries() {
+  /** Whether the values below the first boundary are members. */
+  public boolean startsInside() {
+    return startsInside;
+  }
+
+  /** The values at which membership flips, in order. */
+  public List<Object> boundaries() {
     return longs.length > 0
         ? Arrays.stream(longs).<Object>mapToObj(value -> value).toList()
         : List.<Object>of((Object[]) bytes);

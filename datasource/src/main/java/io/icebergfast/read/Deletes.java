@@ -28,4 +28,7 @@ public interface Deletes {
   default RowFilter keyFilter(Function<NestedField, RowFilter.Column> columnOfPath) {
     return rows -> {};
   }
+
+  /** Says that the file has been read, which makes room for the deletes of later files. */
+  default void release() {}
 }

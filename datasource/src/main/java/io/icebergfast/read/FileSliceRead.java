@@ -136,5 +136,6 @@ final class FileSliceRead implements AutoCloseable {
     parts.forEach(ReadUnit::close);
     context.counters().add(Metric.ROW_GROUPS_SKIPPED_BY_LIMIT, unopened.size());
     context.budget().add(-tailBytes);
+    deletes.release();
   }
 }

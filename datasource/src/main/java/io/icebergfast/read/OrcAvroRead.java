@@ -2,7 +2,6 @@ package io.icebergfast.read;
 
 import io.icebergfast.io.CorruptFileException;
 import io.icebergfast.io.FetchedFile;
-import io.icebergfast.io.UnsupportedFileException;
 import io.icebergfast.manifest.PartitionLayout;
 import io.icebergfast.plan.FileSlice;
 import io.icebergfast.plan.PlannedFile;
@@ -23,8 +22,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.inmemory.InMemoryInputFile;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.InputFile;
@@ -41,14 +43,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Filters and batches the rows that Iceberg's own reader decodes from an ORC or Avro file. */
 final class OrcAvroRead implements ReadUnit, Columns {
+  // A batch is held as stock's objects and as vectors.
+  private static final long WINDOW_BYTES = 4 << 20;
+  private static final int VALUE_BYTES = 24;
+
   private final ReadContext context;
   private final FileSlice slice;
   private final Deletes deletes;
   private final byte @Nullable [] contents;
   private final Schema schema;
+  private final int positionOrdinal;
   private final List<InternalRow> window = new ArrayList<>();
   private @Nullable CloseableIterable<InternalRow> file;
   private @Nullable Iterator<InternalRow> rows;
+  private final Map<NestedField, ColumnReader> readers = new HashMap<>();
+  // The row after a gap, which starts the next window.
+  private @Nullable InternalRow pending;
+  private boolean maySkipRows;
   private long rowsSeen;
 
   OrcAvroRead(ReadContext context, FileSlice slice, Deletes deletes, byte @Nullable [] contents) {
@@ -65,6 +76,7 @@ final class OrcAvroRead implements ReadUnit, Columns {
     fields.addAll(deletes.keyColumns());
     fields.add(MetadataColumns.ROW_POSITION);
     this.schema = new Schema(FieldPaths.union(fields));
+    this.positionOrdinal = ordinalOf(MetadataColumns.ROW_POSITION, schema.asStruct());
   }
 
   @Override
@@ -82,7 +94,8 @@ final class OrcAvroRead implements ReadUnit, Columns {
     rowsSeen += window.size();
     if (window.isEmpty()) {
       // Avro takes some damage for the end of the file.
-      if (slice.fromRow() == 0
+      if (!maySkipRows
+          && slice.fromRow() == 0
           && slice.toRow() == Long.MAX_VALUE
           && rowsSeen < slice.data().recordCount()) {
         throw new CorruptFileException(
@@ -95,13 +108,7 @@ final class OrcAvroRead implements ReadUnit, Columns {
       return null;
     }
     BatchBuilder batches =
-        new BatchBuilder(
-            context,
-            this,
-            this,
-            slice.data(),
-            deletes,
-            window.get(0).getLong(schema.columns().size() - 1));
+        new BatchBuilder(context, this, this, slice.data(), deletes, positionOf(window.get(0)));
 
     BitSet all = new BitSet();
     all.set(0, window.size());
@@ -120,19 +127,75 @@ final class OrcAvroRead implements ReadUnit, Columns {
     return batch == null ? new ColumnarBatch(new ColumnVector[0], 0) : batch;
   }
 
+  private long positionOf(InternalRow row) {
+    return row.getLong(positionOrdinal);
+  }
+
+  /** Takes the next consecutive rows, up to a batch's number and size. */
   private void fillWindow(Iterable<InternalRow> source) {
     int size = context.spec().batchSize();
     window.clear();
+    long nextPosition = 0;
+    for (long bytes = 0; window.size() < size && bytes < WINDOW_BYTES; ) {
+      InternalRow row = pending != null ? pending : decode(source);
+      pending = null;
+      if (row == null) {
+        return;
+      } else if (!window.isEmpty() && positionOf(row) != nextPosition) {
+        pending = row;
+        return;
+      }
+      // Avro's rows are fresh, but ORC's strings point into the buffers of its own batch.
+      window.add(slice.data().format() == FileFormat.ORC ? row.copy() : row);
+      nextPosition = positionOf(row) + 1;
+      bytes += sizeOf(row, schema.asStruct());
+    }
+  }
+
+  private static long sizeOf(InternalRow row, Types.StructType type) {
+    List<NestedField> fields = type.fields();
+    long bytes = 0;
+    for (int i = 0; i < fields.size(); i++) {
+      bytes += sizeOf(row, i, fields.get(i).type());
+    }
+    return bytes;
+  }
+
+  private static long sizeOf(ArrayData elements, Type type) {
+    long bytes = 0;
+    for (int i = 0; i < elements.numElements(); i++) {
+      bytes += sizeOf(elements, i, type);
+    }
+    return bytes;
+  }
+
+  private static long sizeOf(SpecializedGetters from, int ordinal, Type type) {
+    if (from.isNullAt(ordinal)) {
+      return Long.BYTES;
+    }
+    return VALUE_BYTES
+        + switch (type.typeId()) {
+          case STRING -> from.getUTF8String(ordinal).numBytes();
+          case BINARY, FIXED -> from.getBinary(ordinal).length;
+          case STRUCT ->
+              sizeOf(
+                  from.getStruct(ordinal, type.asStructType().fields().size()),
+                  type.asStructType());
+          case LIST -> sizeOf(from.getArray(ordinal), type.asListType().elementType());
+          case MAP ->
+              sizeOf(from.getMap(ordinal).keyArray(), type.asMapType().keyType())
+                  + sizeOf(from.getMap(ordinal).valueArray(), type.asMapType().valueType());
+          default -> 0L;
+        };
+  }
+
+  /** Stock's next row, or null at the end. Only a failure in here can be the file's. */
+  private @Nullable InternalRow decode(Iterable<InternalRow> source) {
     try {
       rows = rows == null ? source.iterator() : rows;
-      while (window.size() < size && rows.hasNext()) {
-        window.add(rows.next().copy());
-      }
-    } catch (UnsupportedOperationException e) {
-      throw new UnsupportedFileException("Iceberg's reader does not support it (" + e + ")", e);
+      return rows.hasNext() ? rows.next() : null;
     } catch (RuntimeException e) {
-      // These readers have no one type for bad input.
-      throw new CorruptFileException("Iceberg's reader fails with " + e, e);
+      throw StockRows.explain(context.spec().table(), slice.data().file().path(), e);
     }
   }
 
@@ -153,11 +216,20 @@ final class OrcAvroRead implements ReadUnit, Columns {
         contents == null
             ? new FetchedFile(data.file(), context.fetcher())
             : new InMemoryInputFile(data.file().path(), contents);
-    return StockRows.open(slice, input, schema, constants, context.nameMapping());
+    Expression filter =
+        data.format() == FileFormat.ORC && !data.matchesAll()
+            ? OrcFilter.of(context.spec().filter(), schema, constants.keySet())
+            : Expressions.alwaysTrue();
+    maySkipRows = filter.op() != Expression.Operation.TRUE;
+    return StockRows.open(slice, input, schema, constants, filter, context.nameMapping());
   }
 
   @Override
   public ColumnReader reader(NestedField field) {
+    return readers.computeIfAbsent(field, this::newReader);
+  }
+
+  private ColumnReader newReader(NestedField field) {
     Vector vector = Vector.of(field.type());
     int ordinal = ordinalOf(field, schema.asStruct());
     Type read = schema.columns().get(ordinal).type();

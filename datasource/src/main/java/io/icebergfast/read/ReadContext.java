@@ -18,6 +18,7 @@ import io.icebergfast.plan.TopNThreshold;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Type;
@@ -43,6 +44,7 @@ public final class ReadContext implements AutoCloseable {
   private final Map<Integer, ColumnBuffers> buffers = new HashMap<>();
   private final IdentityHashMap<Setting<Boolean>, Boolean> switches = new IdentityHashMap<>();
   private final @Nullable TopNThreshold topN;
+  private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
   private int residualPause;
   private long rowsReturned;
   private boolean filterHitsMostPages;
@@ -85,11 +87,11 @@ public final class ReadContext implements AutoCloseable {
     return cache;
   }
 
-  Counters counters() {
+  public Counters counters() {
     return counters;
   }
 
-  ReadAhead budget() {
+  public ReadAhead budget() {
     return budget;
   }
 
@@ -164,8 +166,14 @@ public final class ReadContext implements AutoCloseable {
     filterHitsMostPages = hitsMostPages;
   }
 
+  /** Runs an action when the task's read ends, or now if it has. */
+  public void onClose(Runnable action) {
+    var unused = closed.thenRun(action);
+  }
+
   @Override
   public void close() {
+    closed.complete(true);
     budget.close();
     fetcher.close();
     decompressor.close();

@@ -12,6 +12,7 @@ import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.plan.TopNThreshold;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Function;
@@ -60,25 +61,36 @@ public final class SplitReader implements AutoCloseable {
   /** A reader of a file that is in memory, which never waits. */
   public static SplitReader ofContents(
       ReadResources resources, ReadSpec spec, RemoteFile file, FileFormat format, byte[] contents) {
-    PlannedFile data =
-        new PlannedFile(
-            new RemoteFile(file.path(), contents.length),
-            format,
-            -1,
-            0,
-            -1,
-            new PartitionLayout(0, List.of()),
-            new Object[0],
-            spec.filter().isTrue(),
-            false,
-            List.of(),
-            null,
-            1);
     ReadContext context = new ReadContext(resources, spec, new Counters());
     return new SplitReader(
         context,
-        List.of(FileSlice.whole(data)),
+        whole(spec, new RemoteFile(file.path(), contents.length), format, -1),
         slice -> new FileSliceRead(context, slice, Deletes.NONE, contents));
+  }
+
+  /** A reader of one file that has no partition and no deletes. It takes over the context. */
+  public static SplitReader ofFile(
+      ReadContext context, RemoteFile file, FileFormat format, long recordCount) {
+    return of(context, whole(context.spec(), file, format, recordCount), slice -> Deletes.NONE);
+  }
+
+  private static List<FileSlice> whole(
+      ReadSpec spec, RemoteFile file, FileFormat format, long recordCount) {
+    return List.of(
+        FileSlice.whole(
+            new PlannedFile(
+                file,
+                format,
+                recordCount,
+                0,
+                -1,
+                new PartitionLayout(0, List.of()),
+                new Object[0],
+                spec.filter().isTrue(),
+                false,
+                List.of(),
+                null,
+                1)));
   }
 
   /** The slice that the last batch came from. */
@@ -189,6 +201,8 @@ public final class SplitReader implements AutoCloseable {
     if (!closed) {
       closed = true;
       try (context) {
+        // Last first, or closing one would start to load the deletes of the next.
+        Collections.reverse(slices);
         slices.forEach(FileSliceRead::close);
       }
     }
