@@ -55,6 +55,7 @@ public final class Prefetcher {
   }
 
   private final SparkSession spark;
+  private final @Nullable String group;
   private final ReadResources resources;
   private final Map<Object, Counters> unclaimed;
   private final @Nullable QueryPlanningTracker query = QueryContexts.currentQuery();
@@ -66,6 +67,7 @@ public final class Prefetcher {
       Map<Object, Counters> unclaimed,
       Progress progress) {
     this.spark = spark;
+    this.group = spark.sparkContext().getLocalProperty(SparkContext$.MODULE$.SPARK_JOB_GROUP_ID());
     this.resources = resources;
     this.unclaimed = unclaimed;
     this.progress = progress;
@@ -142,8 +144,7 @@ public final class Prefetcher {
                 version.stock().table(),
                 (key, known) ->
                     afresh || known == null ? resources.cache().countingEachValueOnce() : known));
-    String group =
-        spark.sparkContext().getLocalProperty(SparkContext$.MODULE$.SPARK_JOB_GROUP_ID());
+
     return CompletableFuture.supplyAsync(
             () -> {
               // So that it is cancelled with its query.

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.fs.FilterFileSystem;
 import org.apache.hadoop.util.functional.FutureIO;
 import org.apache.iceberg.hadoop.HadoopInputFile;
 import org.apache.iceberg.io.SeekableInputStream;
@@ -25,7 +26,10 @@ final class HadoopStreams implements AutoCloseable {
     private @Nullable FSDataInputStream stream;
 
     synchronized FSDataInputStream open(HadoopInputFile file) throws IOException {
-      if (stream == null) {
+      if (stream == null && file.getFileSystem() instanceof FilterFileSystem wrapper) {
+        // Its openFile may pass by a subclass's open.
+        stream = wrapper.open(file.getPath());
+      } else if (stream == null) {
         // Without the policy, S3A and its kin would ask for all the rest of the file.
         stream =
             FutureIO.awaitFuture(
@@ -112,6 +116,11 @@ final class HadoopStreams implements AutoCloseable {
     SharedFile shared = files.computeIfAbsent(key, unused -> new SharedFile());
     shared.readers++;
     return shared;
+  }
+
+  /** Gives later requests a new stream, because this file's may hang. Its last reader closes it. */
+  synchronized void abandon(String path) {
+    files.computeIfPresent(path, (key, file) -> file.readers > 0 ? null : file);
   }
 
   private synchronized void forget(Object key, SharedFile shared) {

@@ -114,7 +114,7 @@ final class RequestScheduler {
                 ? 1
                 : Runtime.getRuntime().availableProcessors());
     boolean signs = storage.profile().callsCatalog();
-    this.connections = signs ? storage.signingSlots(signers) : clients.connections;
+    this.connections = signs ? clients.signingSlots(signers) : clients.connections;
     this.concurrency =
         Math.min(settings.get(Options.IO_CONCURRENCY), signs ? signers : Integer.MAX_VALUE);
     this.retries = Retries.Policy.of(settings, storage.profile());
@@ -365,6 +365,7 @@ final class RequestScheduler {
           && isSilent(attempt, now)) {
         leaveBehind(attempt);
         request.attempts.remove(attempt);
+        hadoop.abandon(request.file.path());
         Attempt successor = new Attempt(request);
         successor.inherited =
             new SocketTimeoutException(

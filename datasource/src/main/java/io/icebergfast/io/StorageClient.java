@@ -3,9 +3,6 @@ package io.icebergfast.io;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.iceberg.io.FileIO;
@@ -22,7 +19,7 @@ final class StorageClient {
 
   private final SerializedFileIO fileIO;
   private final StorageProfile profile;
-  private final Map<Integer, Semaphore> signingSlots = new ConcurrentHashMap<>();
+
   private volatile long throttledAt = System.nanoTime() - THROTTLING_MEMORY;
   private final LatencyEstimator latency = new LatencyEstimator();
   // The cache holds the first reference.
@@ -60,11 +57,6 @@ final class StorageClient {
 
   StorageProfile profile() {
     return profile;
-  }
-
-  /** The limit on requests that each call the catalog. */
-  Semaphore signingSlots(int limit) {
-    return signingSlots.computeIfAbsent(limit, slots -> new Semaphore(slots, /* fair= */ true));
   }
 
   void noteThrottling() {

@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalListener;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -24,6 +25,7 @@ public final class StorageClients {
   final Set<RequestScheduler> busySchedulers = ConcurrentHashMap.newKeySet();
   final AtomicInteger openReaders = new AtomicInteger();
 
+  private final Map<Integer, Semaphore> signingSlots = new ConcurrentHashMap<>();
   private final Cache<String, StorageClient> open =
       Caffeine.newBuilder()
           .maximumSize(64)
@@ -50,6 +52,11 @@ public final class StorageClients {
         changes
             ? SerializationUtils.serialize(io)
             : serialized.get(io, SerializationUtils::serialize));
+  }
+
+  /** The limit on requests that each call a catalog. Equal limits are shared. */
+  Semaphore signingSlots(int limit) {
+    return signingSlots.computeIfAbsent(limit, slots -> new Semaphore(slots, /* fair= */ true));
   }
 
   /** A client, which the caller must release. */

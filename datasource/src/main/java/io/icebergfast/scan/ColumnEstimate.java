@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.UUID;
 import org.apache.iceberg.BlobMetadata;
 import org.apache.iceberg.StatisticsFile;
 import org.apache.iceberg.puffin.StandardBlobTypes;
@@ -60,7 +61,8 @@ record ColumnEstimate(OptionalLong distinctCount, Optional<Object> min, Optional
     return switch (type.typeId()) {
       case STRING, UUID, BINARY, FIXED ->
           new ColumnEstimate(OptionalLong.of(count), Optional.empty(), Optional.empty());
-      case BOOLEAN, INTEGER, LONG, DATE, DECIMAL, FLOAT, DOUBLE -> ranged(type, count, range);
+      // Not floats: their bounds leave NaN out, and Spark's estimates fail on NaN within a range.
+      case BOOLEAN, INTEGER, LONG, DATE, DECIMAL -> ranged(type, count, range);
       // Spark's estimates throw a MatchError on a timestamp without a zone.
       case TIMESTAMP ->
           ((Types.TimestampType) type).shouldAdjustToUTC() ? ranged(type, count, range) : null;
@@ -76,10 +78,7 @@ record ColumnEstimate(OptionalLong distinctCount, Optional<Object> min, Optional
     if (!(range.least() instanceof Long least && range.greatest() instanceof Long greatest)) {
       return between(type, count, range);
     }
-    if (OrderedValues.isFloating(type)
-        && !Double.isFinite(OrderedValues.toDouble(greatest) - OrderedValues.toDouble(least))) {
-      return null;
-    }
+
     // The count is the whole table's, but pruning may have left a narrow range. This may overflow.
     long width = greatest - least + 1;
     return between(type, width > 0 ? Math.min(count, width) : count, range);

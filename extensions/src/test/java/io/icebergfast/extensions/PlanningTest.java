@@ -49,7 +49,7 @@ final class PlanningTest {
         SELECT id, id % 10 AS digit, id % 10 AS unbounded, CAST(id % 10 AS STRING) AS text,
           CAST(id % 10 AS DECIMAL(30, 2)) AS wide, timestamp_seconds(id % 10) AS zoned,
           CAST(timestamp_seconds(id % 10) AS TIMESTAMP_NTZ) AS unzoned,
-          IF(id % 10 = 0, double('-inf'), id % 10) AS endless
+          IF(id % 10 = 0, double('-inf'), id % 10) AS endless, CAST(id % 10 AS DOUBLE) AS finite
         FROM range(0, 1000, 1, 5)
         """);
     Table table = Spark3Util.loadIcebergTable(spark, TABLE);
@@ -117,6 +117,7 @@ final class PlanningTest {
           a.id >= 800                     | 200
           a.unbounded = 3                 | 1000
           a.endless < 3                   | 1000
+          a.finite < double('NaN')        | 1000
           a.unzoned > TIMESTAMP_NTZ '1970-01-01 00:00:03' | 1000
           """)
   void costBasedOptimizerExpectsTheRowsOfAFilter(String condition, long rows) {
