@@ -77,10 +77,9 @@ public final class RequestPlanner {
     }
     pieces.sort(Comparator.comparingLong(piece -> piece.range.start()));
     // Requests that fit in one wave cost no extra round trip, so only a cheap gap is worth reading.
+    long cheap = Math.max(CHEAP_BYTES, pace == Pace.PARALLEL ? 0 : total / 128);
     long gap =
-        pace == Pace.FEWEST || pieces.size() > concurrency
-            ? mergeGap
-            : Math.min(mergeGap, CHEAP_BYTES);
+        pace == Pace.FEWEST || pieces.size() > concurrency ? mergeGap : Math.min(mergeGap, cheap);
     List<Planned> requests = merge(pieces, first, gap, present);
     requests.sort(Comparator.comparingDouble(Planned::progress));
     return requests;
@@ -117,7 +116,7 @@ public final class RequestPlanner {
         // A short remainder joins the request before it, and requests of the largest size are
         // evened out.
         size =
-            rest <= Math.min(largest, 2 * size)
+            rest <= Math.min(largest, size + size / 4)
                 ? rest
                 : size < largest ? size : (rest - 1) / ((rest - 1) / size + 1) + 1;
         pieces.add(new Planned(new Range(at, at + size), done / length));
