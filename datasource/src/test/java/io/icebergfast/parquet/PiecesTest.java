@@ -194,7 +194,9 @@ class PiecesTest {
     Path file = folder.resolve("data.parquet");
     layout.write(
         file,
-        layout.ordinal() % 3 == 2 ? CompressionCodecName.UNCOMPRESSED : CompressionCodecName.ZSTD,
+        layout.name().hashCode() % 3 == 2
+            ? CompressionCodecName.UNCOMPRESSED
+            : CompressionCodecName.ZSTD,
         SCHEMA,
         rows.stream().map(Row::stored).toList(),
         new HadoopTables(new Configuration())
