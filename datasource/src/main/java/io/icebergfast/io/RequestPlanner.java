@@ -41,6 +41,9 @@ public final class RequestPlanner {
   /** A range to fetch. {@code progress} is the share of its column that is read before it. */
   record Planned(Range range, double progress) {}
 
+  /** A column that is read in turns must not be merged into more than its share of memory. */
+  private record Piece(Planned planned, long mergeLimit) {}
+
   private final long mergeGap;
   private final long maxRequest;
   private final int concurrency;
@@ -70,17 +73,19 @@ public final class RequestPlanner {
                           window / 2, Math.max(SMALLEST_FIRST, Math.min(LARGEST_FIRST, total / 8)));
               case LARGE, FEWEST -> (long) (total * share) + mergeGap;
             });
-    List<Planned> pieces = new ArrayList<>();
+    List<Piece> pieces = new ArrayList<>();
     for (List<Range> column : columns) {
       long largest = pace == Pace.PARALLEL ? first : capped((long) (length(column) * share));
-      cut(column, Math.min(first, largest), largest, present, pieces);
+      long mergeLimit = length(column) <= largest ? first : Math.min(first, largest);
+      cut(column, Math.min(first, largest), largest, present)
+          .forEach(piece -> pieces.add(new Piece(piece, mergeLimit)));
     }
-    pieces.sort(Comparator.comparingLong(piece -> piece.range.start()));
+    pieces.sort(Comparator.comparingLong(piece -> piece.planned.range.start()));
     // Requests that fit in one wave cost no extra round trip, so only a cheap gap is worth reading.
     long cheap = Math.max(CHEAP_BYTES, pace == Pace.PARALLEL ? 0 : total / 128);
     long gap =
         pace == Pace.FEWEST || pieces.size() > concurrency ? mergeGap : Math.min(mergeGap, cheap);
-    List<Planned> requests = merge(pieces, first, gap, present);
+    List<Planned> requests = merge(pieces, gap, present);
     requests.sort(Comparator.comparingDouble(Planned::progress));
     return requests;
   }
@@ -93,12 +98,9 @@ public final class RequestPlanner {
     return column.stream().mapToLong(Range::length).sum();
   }
 
-  private static void cut(
-      List<Range> column,
-      long first,
-      long largest,
-      NavigableMap<Long, Range> present,
-      List<Planned> pieces) {
+  private static List<Planned> cut(
+      List<Range> column, long first, long largest, NavigableMap<Long, Range> present) {
+    List<Planned> pieces = new ArrayList<>();
     double length = (double) length(column);
     long before = 0;
     for (Range range : column) {
@@ -116,7 +118,7 @@ public final class RequestPlanner {
         // A short remainder joins the request before it, and requests of the largest size are
         // evened out.
         size =
-            rest <= Math.min(largest, size + size / 4)
+            rest <= Math.min(largest, size + Math.max(SMALLEST_FIRST, size / 4))
                 ? rest
                 : size < largest ? size : (rest - 1) / ((rest - 1) / size + 1) + 1;
         pieces.add(new Planned(new Range(at, at + size), done / length));
@@ -124,12 +126,15 @@ public final class RequestPlanner {
       }
       before += range.length();
     }
+    return pieces;
   }
 
-  private List<Planned> merge(
-      List<Planned> pieces, long size, long gap, NavigableMap<Long, Range> present) {
+  private List<Planned> merge(List<Piece> pieces, long gap, NavigableMap<Long, Range> present) {
     List<Planned> requests = new ArrayList<>();
-    for (Planned piece : pieces) {
+    long size = 0;
+    for (Piece next : pieces) {
+      Planned piece = next.planned;
+      size = Math.min(size, next.mergeLimit);
       Planned last = requests.isEmpty() ? null : requests.get(requests.size() - 1);
       boolean joins =
           last != null
@@ -144,6 +149,7 @@ public final class RequestPlanner {
             requests.size() - 1, new Planned(joined, Math.min(last.progress, piece.progress)));
       } else {
         requests.add(piece);
+        size = next.mergeLimit;
       }
     }
     return requests;

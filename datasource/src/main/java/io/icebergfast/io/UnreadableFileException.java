@@ -14,7 +14,7 @@ public final class UnreadableFileException extends RuntimeException {
   /** Why a file could not be read, and what the user can do about it. */
   public enum Reason {
     MISSING(
-        "The table may have been replaced, or its snapshot expired, since it was loaded, so run the query again. Only if the file is still missing then, restore it or roll the table back."),
+        "The table may have been replaced, or its snapshot expired, since it was loaded, so run the query again. Only if the file is still missing then, restore the file or roll the table back."),
     REFUSED("Check that your credentials are current and may read the file."),
     UNREACHABLE("Check the connection to storage and the credentials, then run the query again."),
     CORRUPT("Restore the file, or roll the table back to a snapshot without it."),

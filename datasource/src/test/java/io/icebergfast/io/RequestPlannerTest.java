@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -39,6 +40,16 @@ final class RequestPlannerTest {
   @Test
   void aRowGroupLargerThanTheWindowComesInHalvesOfIt() {
     assertThat(mebibytes(1000, 16, Pace.FEWEST)).hasSize(125).containsOnly(8L);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Pace.class)
+  void columnsThatAreReadSideBySideShareTheWindow(Pace pace) {
+    List<List<Range>> columns =
+        LongStream.range(0, 8)
+            .mapToObj(i -> List.of(new Range(i * 100 * MIB, (i + 1) * 100 * MIB)))
+            .toList();
+    assertThat(plan(columns, 16 * MIB, pace)).allMatch(request -> request.length() <= MIB);
   }
 
   @ParameterizedTest

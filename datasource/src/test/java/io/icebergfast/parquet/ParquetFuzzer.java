@@ -16,8 +16,10 @@ import io.icebergfast.testkit.Directories;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.PrivilegedAction;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.inmemory.InMemoryFileIO;
 import org.apache.iceberg.types.Types;
@@ -66,7 +68,11 @@ public final class ParquetFuzzer {
   private static ReadSpec read(Condition filter) {
 
     ScanRequest request = ScanRequest.EMPTY.withColumns(COLUMNS).and(filter).withLimit(1000);
-    return Reads.spec(new InMemoryFileIO(), Fuzzer.SETTINGS, COLUMNS, request, 16);
+    // Hadoop cannot log in from the boot class path, where the fuzzer puts it.
+    return UserGroupInformation.createRemoteUser("fuzzer")
+        .doAs(
+            (PrivilegedAction<ReadSpec>)
+                () -> Reads.spec(new InMemoryFileIO(), Fuzzer.SETTINGS, COLUMNS, request, 16));
   }
 
   public static void fuzzerTestOneInput(byte[] file) {

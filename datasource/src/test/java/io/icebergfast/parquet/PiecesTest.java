@@ -194,7 +194,7 @@ class PiecesTest {
     Path file = folder.resolve("data.parquet");
     layout.write(
         file,
-        layout.name().hashCode() % 3 == 2
+        List.of(Layout.values()).indexOf(layout) % 3 == 2
             ? CompressionCodecName.UNCOMPRESSED
             : CompressionCodecName.ZSTD,
         SCHEMA,
