@@ -88,7 +88,7 @@ final class LogQueries {
     return DAY.plus(Duration.ofHours((3 + run * 5) % 24));
   }
 
-  private static String during(Instant start, Duration length) {
+  static String during(Instant start, Duration length) {
     return "ts >= TIMESTAMP '%s' AND ts < TIMESTAMP '%s'".formatted(start, start.plus(length));
   }
 }

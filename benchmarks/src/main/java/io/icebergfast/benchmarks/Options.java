@@ -49,7 +49,8 @@ final class Options {
   @Option(
       names = "--runs",
       paramLabel = "N",
-      description = "Timed runs of each query. Default: 9 for the short workloads, else 3.")
+      description =
+          "Timed runs of each query. Default: 9 for the short workloads, 1 for tpcds, else 3.")
   @Nullable Integer runs;
 
   @Option(
@@ -61,8 +62,8 @@ final class Options {
   @Option(
       names = "--queries",
       split = ",",
-      paramLabel = "qN",
-      description = "The TPC-H queries to run. Default: all.")
+      paramLabel = "NAME",
+      description = "The queries of a suite to run, such as q3, q14a or d7. Default: all.")
   List<String> queries = new ArrayList<>();
 
   @Option(
@@ -136,7 +137,7 @@ final class Options {
   }
 
   int runs(Workload workload) {
-    return runs != null ? runs : Workloads.SHORT.contains(workload.name()) ? 9 : 3;
+    return runs != null ? runs : Workloads.defaultRuns(workload);
   }
 
   boolean reuses(Contender contender) {

@@ -28,11 +28,26 @@ final class Report {
   }
 
   boolean rowsAgree() {
-    return results.values().stream()
-        .allMatch(
-            rivals ->
-                rivals.stream()
-                    .allMatch(result -> result.total().sameRowsAs(rivals.get(0).total())));
+    return differences().isEmpty();
+  }
+
+  private List<String> differences() {
+    List<String> differences = new ArrayList<>();
+    results.forEach(
+        (workload, rivals) -> {
+          Result first = rivals.get(0);
+          for (Query query : workload.queries()) {
+            for (Result result : rivals) {
+              if (!result.of(query.name()).sameRowsAs(first.of(query.name()))) {
+                differences.add(
+                    "ROWS DIFFER: query %s of %s, between %s and %s"
+                        .formatted(
+                            query.name(), workload.name(), first.contender(), result.contender()));
+              }
+            }
+          }
+        });
+    return differences;
   }
 
   void print(PrintStream out) {
@@ -78,6 +93,19 @@ final class Report {
         });
     printAgainstWholeDay(out);
     printGrowth(out);
+    printInexactComparisons(out);
+    differences().forEach(out::println);
+  }
+
+  private void printInexactComparisons(PrintStream out) {
+    for (Workload workload : results.keySet()) {
+      for (Query query : workload.queries()) {
+        if (query.comparison() != Comparison.EXACT) {
+          out.printf(
+              "query %s of %s: %s%n", query.name(), workload.name(), query.comparison().note());
+        }
+      }
+    }
   }
 
   private void printGrowth(PrintStream out) {

@@ -1,7 +1,6 @@
 package io.icebergfast.benchmarks;
 
 import io.icebergfast.benchmarks.Workload.Start;
-import io.icebergfast.benchmarks.tables.BenchmarkTable;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Lake;
 import java.nio.file.Path;
@@ -34,6 +33,7 @@ final class Runner implements AutoCloseable {
     workload.faults().forEach(lake::inject);
     Map<String, Runs> queries = new LinkedHashMap<>();
     try {
+      applySettings(workload);
       for (Query query : workload.queries()) {
         if (workload.queries().size() > 1) {
           System.out.printf("%n  %-4s", query.name());
@@ -43,6 +43,7 @@ final class Runner implements AutoCloseable {
     } finally {
       lake.clearFaults();
       System.out.println();
+      resetSettings(workload);
     }
     return new Result(contender.name(), queries);
   }
@@ -52,13 +53,33 @@ final class Runner implements AutoCloseable {
     if (warmJvm != null && !workload.start().needsNewJvm()) {
       List<String> queries =
           workload.queries().stream().map(query -> query.sql().apply(1)).toList();
+      applySettings(workload);
       long peak =
           warmJvm.call(
               Long.class,
               spark ->
                   HeapWatch.peakDuring(() -> queries.forEach(sql -> spark.sql(sql).collect())));
+      resetSettings(workload);
       System.out.printf("  at most %d MB of live heap%n", peak / 1_000_000);
     }
+  }
+
+  private void applySettings(Workload workload) {
+    workload
+        .settings()
+        .forEach((key, value) -> warmJvm().run(spark -> spark.conf().set(key, value)));
+  }
+
+  // Unlike unset, RESET brings back the value that the contender started with.
+  private void resetSettings(Workload workload) {
+    workload.settings().keySet().forEach(key -> warmJvm().run(spark -> spark.sql("RESET " + key)));
+  }
+
+  private SparkJvm warmJvm() {
+    if (warmJvm == null) {
+      warmJvm = new SparkJvm(contender, lake, directory);
+    }
+    return warmJvm;
   }
 
   private Runs run(Start start, Query query, int warmUps, int runs) {
@@ -83,10 +104,7 @@ final class Runner implements AutoCloseable {
 
   private Measurement runOnce(Start start, Query query, int run) {
     if (!start.needsNewJvm()) {
-      if (warmJvm == null) {
-        warmJvm = new SparkJvm(contender, lake, directory);
-      }
-      return measure(warmJvm, start, query, run);
+      return measure(warmJvm(), start, query, run);
     }
     Path ownDirectory = directory.resolve("new-jvm");
     if (start == Start.NEW_JVM || run == 0) {
@@ -103,9 +121,10 @@ final class Runner implements AutoCloseable {
         new Statement(
             query.sql().apply(run),
             start == Start.NEW_CATALOG ? "lake" + ++newCatalogs : "lake",
-            query.tables().stream().map(BenchmarkTable::tableName).toList(),
+            query.namespace(),
+            query.tables().stream().flatMap(table -> table.tableNames().stream()).toList(),
             contender.format(),
-            query.anyRows());
+            query.comparison());
     jvm.run(statement::useCatalog);
     // Warm SQL finds its tables in the catalog's cache; otherwise loading them is part of the work.
     boolean timeLoading = start != Start.WARM;

@@ -40,7 +40,7 @@ final class ScaleWorkloads {
                   run ->
                       "SELECT count(*) FROM supplier JOIN nation ON s_nationkey = n_nationkey JOIN region ON n_regionkey = r_regionkey WHERE r_regionkey = "
                           + run % 5,
-                  false)));
+                  Comparison.EXACT)));
 
   static final List<Workload> ALL =
       List.of(
@@ -61,7 +61,7 @@ final class ScaleWorkloads {
             query.name() + "-x10",
             Set.of(BenchmarkTable.LOGS, BenchmarkTable.LOGS_X10),
             run -> query.sql().apply(run).replace("FROM logs", "FROM logs_x10"),
-            false));
+            Comparison.EXACT));
   }
 
   /** Away from both ends, where some manifests' bounds would exclude the shard. */

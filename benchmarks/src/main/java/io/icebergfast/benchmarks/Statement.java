@@ -1,15 +1,12 @@
 package io.icebergfast.benchmarks;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.management.ThreadMXBean;
-import io.icebergfast.benchmarks.tables.BenchmarkTable;
 import java.io.Serializable;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.ToIntFunction;
-import java.util.zip.CRC32;
 import javax.management.JMException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -22,7 +19,12 @@ import scala.collection.JavaConverters;
 
 /** One run of a query, as it happens inside a contender's JVM. */
 record Statement(
-    String sql, String catalog, List<String> tables, @Nullable String format, boolean anyRows)
+    String sql,
+    String catalog,
+    String namespace,
+    List<String> tables,
+    @Nullable String format,
+    Comparison comparison)
     implements Serializable {
 
   /**
@@ -44,7 +46,7 @@ record Statement(
               }
               return key;
             });
-    spark.sql("USE " + catalog + "." + BenchmarkTable.NAMESPACE);
+    spark.sql("USE " + catalog + "." + namespace);
   }
 
   /** Hides each table behind a view of the same name, if the contender reads through a format. */
@@ -54,7 +56,7 @@ record Statement(
         spark
             .read()
             .format(format)
-            .load(catalog + "." + BenchmarkTable.NAMESPACE + "." + table)
+            .load(catalog + "." + namespace + "." + table)
             .createOrReplaceTempView(table);
       }
     }
@@ -70,13 +72,7 @@ record Statement(
     List<Row> rows = query.collectAsList();
     double seconds = (System.nanoTime() - start) / 1e9;
     long allocated = allocatedBytes() - allocatedBefore;
-    return new Measurement(
-        seconds,
-        0,
-        0,
-        allocated,
-        anyRows ? rows.size() : rows.stream().mapToLong(Statement::checksum).sum(),
-        sparkScans(query));
+    return new Measurement(seconds, 0, 0, allocated, comparison.checksum(rows), sparkScans(query));
   }
 
   private static int sparkScans(Dataset<Row> query) {
@@ -86,12 +82,6 @@ record Statement(
         root -> plans.mapPlans(root, node -> node).count(node -> node instanceof BatchScanExec);
     return scans.applyAsInt(plan)
         + JavaConverters.seqAsJavaList(plans.subqueriesAll(plan)).stream().mapToInt(scans).sum();
-  }
-
-  private static long checksum(Row row) {
-    CRC32 checksum = new CRC32();
-    checksum.update(row.toString().getBytes(UTF_8));
-    return checksum.getValue();
   }
 
   private static long allocatedBytes() {

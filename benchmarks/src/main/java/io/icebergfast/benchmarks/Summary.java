@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Writes the workloads that have a target as a Markdown table and an SVG chart of speed-ups. */
+/**
+ * Writes the workloads that have a target as a Markdown table and an SVG chart of speed-ups. Both
+ * go into the manual as they are, so the targets themselves are left to {@link Report}.
+ */
 final class Summary {
   private static final List<String> CONTENDERS = List.of("stock", "tuned", "comet", "fast");
   private static final Map<String, String> COLOURS =
@@ -50,8 +53,8 @@ final class Summary {
     StringBuilder text =
         new StringBuilder(
             """
-            | Workload | Stock | Tuned | Comet | iceberg-fast | Its spread | Speed-up | Target |
-            |---|--:|--:|--:|--:|--:|--:|--:|
+            | Workload | Stock | Tuned | Comet | iceberg-fast | Its fastest and slowest run | Speed-up |
+            |---|--:|--:|--:|--:|--:|--:|
             """);
     double logSum = 0;
     for (var entry : rows.entrySet()) {
@@ -67,17 +70,9 @@ final class Summary {
                 : format(" %.3g%s |", runs.median().seconds(), partly ? ", not native" : ""));
       }
       double speedUp = speedUp(row, "fast");
-      double target = entry.getKey().target();
       logSum += Math.log(speedUp);
       Runs ours = requireNonNull(row.get("fast"));
-      text.append(
-          format(
-              " %.3g–%.3g | **%.1f×** | %s×%s |\n",
-              ours.fastest(),
-              ours.slowest(),
-              speedUp,
-              plain(target),
-              speedUp < target ? ", missed" : ""));
+      text.append(format(" %.3g–%.3g | **%.1f×** |\n", ours.fastest(), ours.slowest(), speedUp));
     }
     return text
         + format(
@@ -101,7 +96,6 @@ final class Summary {
           .append(label(legend + 16, 20, "start", contender));
       legend += 75;
     }
-    svg.append(line(legend, 8, 24, "black")).append(label(legend + 8, 20, "start", "target"));
     for (double tick : TICKS) {
       svg.append(line(x(tick), TOP - 8, bottom, tick == 1 ? "#555" : "#ddd"))
           .append(label(x(tick), TOP - 14, "middle", plain(tick) + "×"));
@@ -116,15 +110,9 @@ final class Summary {
               bar(x(1), x(speedUp(row, CONTENDERS.get(i))), y + (i - 1) * BAR, CONTENDERS.get(i)));
         }
       }
-      double target = entry.getKey().target();
       double speedUp = speedUp(row, "fast");
-      svg.append(line(x(target), y + 2 * BAR - 3, y + 3 * BAR + 2, "black"))
-          .append(
-              label(
-                  x(Math.max(speedUp, target)) + 5,
-                  y + 3 * BAR - 1,
-                  "start",
-                  format("%.1f×", speedUp)));
+      svg.append(
+          label(x(Math.max(speedUp, 1)) + 5, y + 3 * BAR - 1, "start", format("%.1f×", speedUp)));
       y += ROW;
     }
     return svg + "</svg>\n";

@@ -27,6 +27,6 @@ final class TpchQueries {
     Set<BenchmarkTable> tables = BenchmarkTable.tpch();
     tables.removeIf(
         table -> !Pattern.compile("\\b" + table.tableName() + "\\b").matcher(sql).find());
-    return new Query("q" + number, tables, run -> sql, false);
+    return new Query("q" + number, tables, run -> sql, Comparison.EXACT);
   }
 }

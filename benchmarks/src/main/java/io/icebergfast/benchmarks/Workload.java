@@ -5,12 +5,14 @@ import io.icebergfast.testkit.Delays;
 import io.icebergfast.testkit.Fault;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
  * Queries whose times are added up.
  *
  * @param target how many times faster than stock we mean to be, or 0 for no target
+ * @param settings what the warm session has set meanwhile; stock Iceberg ignores ours
  */
 record Workload(
     String name,
@@ -18,9 +20,10 @@ record Workload(
     Delays delays,
     Start start,
     List<Query> queries,
-    List<Fault> faults) {
+    List<Fault> faults,
+    Map<String, String> settings) {
   Workload(String name, double target, Delays delays, Start start, List<Query> queries) {
-    this(name, target, delays, start, queries, List.of());
+    this(name, target, delays, start, queries, List.of(), Map.of());
   }
 
   /** What each run starts from. */
@@ -51,6 +54,6 @@ record Workload(
   /** This workload with only the named queries, if it has any of them. */
   Workload narrowedTo(List<String> names) {
     List<Query> kept = queries.stream().filter(query -> names.contains(query.name())).toList();
-    return kept.isEmpty() ? this : new Workload(name, 0, delays, start, kept, faults);
+    return kept.isEmpty() ? this : new Workload(name, 0, delays, start, kept, faults, settings);
   }
 }

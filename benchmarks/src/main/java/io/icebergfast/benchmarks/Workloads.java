@@ -16,6 +16,7 @@ import io.icebergfast.testkit.Fault;
 import io.icebergfast.testkit.Kind;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -33,7 +34,7 @@ final class Workloads {
           run ->
               "SELECT sum(l_extendedprice) FROM lineitem JOIN orders ON l_orderkey = o_orderkey WHERE o_custkey = "
                   + (1 + 3 * ((run + 1) * 7_919 % 50_000)),
-          false);
+          Comparison.EXACT);
 
   // Away from both ends, where some manifests' bounds would exclude the shard.
   private static final Query ONE_SHARD =
@@ -52,10 +53,10 @@ final class Workloads {
               BenchmarkTable.tpch().stream()
                   .map(table -> "SELECT count(*) FROM " + table.tableName())
                   .collect(Collectors.joining(" UNION ALL ")),
-          false);
+          Comparison.EXACT);
 
   /** Short workloads of several steps, whose time one burst of the JIT compiler can double. */
-  static final Set<String> SHORT =
+  private static final Set<String> SHORT =
       Set.of(
           "hour-label",
           "function-filter",
@@ -63,6 +64,7 @@ final class Workloads {
           "plan-200k",
           "upserts",
           "scan-flat",
+          "scan-flat-rows",
           "scan-nested",
           "hour-label-x10");
 
@@ -70,12 +72,12 @@ final class Workloads {
       List.of(
           warm(10, CLOUD, LogQueries.HOUR_LABEL),
           warm(0, CLOUD, LogQueries.WHOLE_DAY),
-          warm(10, CLOUD, LogQueries.needle(BenchmarkTable.LOG_ROWS)),
-          warm(20, CLOUD, LogQueries.LATEST_100),
-          warm(10, CLOUD, LogQueries.FUNCTION_FILTER),
-          warm(10, CLOUD, LogQueries.COUNT_BY_DAY),
-          warm(4, CLOUD, JOIN_PRUNE),
-          warm(8, CLOUD, SMALL_FILES),
+          warm(15, CLOUD, LogQueries.needle(BenchmarkTable.LOG_ROWS)),
+          warm(40, CLOUD, LogQueries.LATEST_100),
+          warm(12, CLOUD, LogQueries.FUNCTION_FILTER),
+          warm(12, CLOUD, LogQueries.COUNT_BY_DAY),
+          warm(6, CLOUD, JOIN_PRUNE),
+          warm(12, CLOUD, SMALL_FILES),
           new Workload(
               "stalled-files",
               0,
@@ -85,32 +87,36 @@ final class Workloads {
               List.of(
                   Fault.stall(Duration.ofSeconds(2))
                       .on(Kind.DATA_FILE, Kind.MANIFEST, Kind.MANIFEST_LIST)
-                      .share(0.02, 1))),
+                      .share(0.02, 1)),
+              Map.of()),
           warm(25, CLOUD, ONE_SHARD),
           warm(
-              25,
+              45,
               CLOUD,
               new Query(
-                  "limit-200k", Set.of(MANY), run -> "SELECT c1, c2 FROM many LIMIT 10", true)),
+                  "limit-200k",
+                  Set.of(MANY),
+                  run -> "SELECT c1, c2 FROM many LIMIT 10",
+                  Comparison.COUNT)),
           warm(40, CLOUD, Query.of("count-200k", MANY, run -> "SELECT count(*) FROM many")),
-          new Workload("cold-200k", 3, CLOUD, Start.NEW_JVM, List.of(ONE_SHARD)),
+          new Workload("cold-200k", 3.5, CLOUD, Start.NEW_JVM, List.of(ONE_SHARD)),
           new Workload("restart-200k", 8, CLOUD, Start.RESTARTED_JVM, List.of(ONE_SHARD)),
-          new Workload("eight-tables", 4, CLOUD, Start.NEW_CATALOG, List.of(EIGHT_COUNTS)),
+          new Workload("eight-tables", 6, CLOUD, Start.NEW_CATALOG, List.of(EIGHT_COUNTS)),
           new Workload(
               "slow-catalog",
-              6,
+              7.5,
               CLOUD.withCatalog(Duration.ofMillis(1_500)),
               Start.NEW_CATALOG,
               List.of(EIGHT_COUNTS)),
           warm(
-              5,
+              10,
               CLOUD,
               Query.of(
                   "upserts",
                   UPSERTS,
                   run -> "SELECT region, sum(amount) FROM upserts GROUP BY region")),
           warm(6, CLOUD, Query.of("count-vectors", VECTORS, run -> "SELECT count(*) FROM vectors")),
-          warm(1.8, CLOUD, LogQueries.SCAN_CLOUD),
+          warm(4, CLOUD, LogQueries.SCAN_CLOUD),
           // S3's 5,500 GETs a second, shared among 1,000 cores, leave our two cores 11.
           new Workload(
               "scan-throttled",
@@ -118,13 +124,30 @@ final class Workloads {
               CLOUD,
               Start.WARM,
               List.of(LogQueries.SCAN_THROTTLED),
-              List.of(Fault.rateLimit(11).on(Kind.DATA_FILE, Kind.MANIFEST, Kind.MANIFEST_LIST))),
-          warm(1.5, NONE, LogQueries.SCAN_FLAT),
-          warm(2, NONE, LogQueries.SCAN_NESTED),
-          new Workload("tpch-cloud", 2, CLOUD, Start.WARM, TpchQueries.all()),
-          new Workload("tpch-local", 1.4, NONE, Start.WARM, TpchQueries.all()));
+              List.of(Fault.rateLimit(11).on(Kind.DATA_FILE, Kind.MANIFEST, Kind.MANIFEST_LIST)),
+              Map.of()),
+          warm(4, NONE, LogQueries.SCAN_FLAT),
+          // Manifests answer four of scan-flat's five aggregates. Here every column is decoded.
+          new Workload(
+              "scan-flat-rows",
+              3,
+              NONE,
+              Start.WARM,
+              List.of(LogQueries.SCAN_FLAT),
+              List.of(),
+              Map.of("spark.icebergfast.plan.aggregates", "false")),
+          warm(5, NONE, LogQueries.SCAN_NESTED),
+          new Workload("tpch-cloud", 2.2, CLOUD, Start.WARM, TpchQueries.all()),
+          new Workload("tpch-local", 1.8, NONE, Start.WARM, TpchQueries.all()),
+          new Workload("tpcds", 2.2, CLOUD, Start.WARM, TpcdsQueries.all()),
+          new Workload("dashboard", 4, CLOUD, Start.WARM, DashboardQueries.all()));
 
   private Workloads() {}
+
+  /** One pass of {@code tpcds} takes minutes, and its 103 queries even out each other's noise. */
+  static int defaultRuns(Workload workload) {
+    return workload.name().equals("tpcds") ? 1 : SHORT.contains(workload.name()) ? 9 : 3;
+  }
 
   static Workload warm(double target, Delays delays, Query query) {
     return new Workload(query.name(), target, delays, Start.WARM, List.of(query));

@@ -4,6 +4,7 @@ import io.icebergfast.testkit.Bucket;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.SampleTables;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import org.apache.spark.sql.SparkSession;
@@ -24,9 +25,10 @@ public enum BenchmarkTable {
   PART,
   PARTSUPP,
   REGION,
-  SUPPLIER;
+  SUPPLIER,
+  /** Stands for all 24 tables, in a namespace of this name because TPC-H has a customer too. */
+  TPCDS;
 
-  public static final String NAMESPACE = "db";
   public static final long LOG_ROWS = 16_000_000;
   public static final int SHARDS = 200_000;
 
@@ -41,15 +43,27 @@ public enum BenchmarkTable {
     return name().toLowerCase(Locale.ROOT);
   }
 
+  /** The tables in {@link #namespace} that this constant stands for. */
+  public List<String> tableNames() {
+    return this == TPCDS ? TpcdsData.tableNames() : List.of(tableName());
+  }
+
+  public String namespace() {
+    return this == TPCDS ? tableName() : "db";
+  }
+
   public String fullName() {
-    return "lake." + NAMESPACE + "." + tableName();
+    return "lake." + namespace() + "." + tableName();
   }
 
   /** Writes the table, in place of whatever an interrupted attempt left. */
   public void write(SparkSession spark, Bucket bucket) throws Exception {
-    spark.sql("CREATE NAMESPACE IF NOT EXISTS lake." + NAMESPACE);
-    spark.sql("DROP TABLE IF EXISTS " + fullName());
-    Directories.delete(bucket.file("/" + Bucket.NAME + "/" + NAMESPACE + "/" + tableName()));
+    String namespace = "lake." + namespace();
+    spark.sql("CREATE NAMESPACE IF NOT EXISTS " + namespace);
+    for (String name : tableNames()) {
+      spark.sql("DROP TABLE IF EXISTS " + namespace + "." + name);
+      Directories.delete(bucket.file("/" + Bucket.NAME + "/" + namespace() + "/" + name));
+    }
     switch (this) {
       case LOGS -> SampleTables.logs(spark, fullName(), LOG_ROWS);
       case LOGS_X10 -> LinkedLogs.write(spark, fullName(), bucket);
@@ -58,6 +72,7 @@ public enum BenchmarkTable {
       case ENTRIES -> ManyFiles.writeEntries(spark, fullName(), bucket);
       case UPSERTS -> DeletedRows.writeUpserts(spark, fullName());
       case VECTORS -> DeletedRows.writeVectors(spark, fullName());
+      case TPCDS -> TpcdsData.write(spark, namespace);
       default -> TpchData.write(spark, fullName(), tableName());
     }
   }
