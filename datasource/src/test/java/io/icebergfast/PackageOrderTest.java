@@ -26,6 +26,8 @@ class PackageOrderTest {
               "metrics",
               "vector",
               "predicate",
+              "expression",
+              "aggregate",
               "pushdown",
               "io",
               "cache",

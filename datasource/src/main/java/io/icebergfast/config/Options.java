@@ -136,6 +136,10 @@ public final class Options {
       flag(
           "plan.aggregates",
           "Answer COUNT, MIN and MAX from the statistics of files and row groups.");
+  public static final Setting<Boolean> PARTIAL_AGGREGATES =
+      flag(
+          "plan.partial-aggregates",
+          "Run the filters, expressions and partial aggregate above a scan on its columns.");
   public static final Setting<Boolean> PACK_FILES =
       flag("plan.pack-files", "Give several small files to one task.");
 

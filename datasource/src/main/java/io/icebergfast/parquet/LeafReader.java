@@ -13,7 +13,6 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Objects;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -133,16 +132,12 @@ public final class LeafReader implements RowFilter.Column {
     for (int from = 0, to; from < rows.count(); from = to) {
       pages.moveTo(numbers[from]);
       to = rows.indexOfAtLeast(pages.endRow(), from);
-      try {
-        if (column.repetition() > 0) {
-          readRepeated(rows, from, to);
-        } else if (rows.isConsecutive(from, to)) {
-          readEntries(numbers[from] - pages.firstRow(), numbers[to - 1] + 1 - pages.firstRow());
-        } else {
-          readScattered(numbers, from, to);
-        }
-      } catch (IndexOutOfBoundsException e) {
-        throw pages.explain(e);
+      if (column.repetition() > 0) {
+        readRepeated(rows, from, to);
+      } else if (rows.isConsecutive(from, to)) {
+        readEntries(numbers[from] - pages.firstRow(), numbers[to - 1] + 1 - pages.firstRow());
+      } else {
+        readScattered(numbers, from, to);
       }
     }
     lastRows = rows;
@@ -187,7 +182,7 @@ public final class LeafReader implements RowFilter.Column {
       return;
     }
     if (page.allPresent && page.dictionaryEncoded) {
-      vector.gather(pages.dictionary(), page.ids, from, to);
+      vector.appendIds(pages.dictionary(), page.ids, from, to);
     } else if (page.allPresent) {
       vector.appendRange(page.values, from, to);
     } else {
@@ -241,8 +236,10 @@ public final class LeafReader implements RowFilter.Column {
       for (int i = 0; i < count; i++) {
         entries[i] = ids[entries[i]];
       }
+      vector.appendIds(pages.dictionary(), entries, 0, count);
+    } else {
+      vector.gather(page.values, entries, 0, count);
     }
-    vector.gather(page.dictionaryEncoded ? pages.dictionary() : page.values, entries, 0, count);
   }
 
   private int[] indexes(int count) {
@@ -258,14 +255,6 @@ public final class LeafReader implements RowFilter.Column {
       RowFilter.Column.super.test(leaf, rows, matches);
       return;
     }
-    try {
-      testIds(leaf, page, rows, matches);
-    } catch (IndexOutOfBoundsException e) {
-      throw pages.explain(e);
-    }
-  }
-
-  private void testIds(Condition.Leaf leaf, Page page, Rows rows, boolean[] matches) {
     boolean[] ofId = dictionaryMatches(leaf);
     int[] numbers = rows.numbers();
     int[] ids = page.ids;
@@ -284,30 +273,6 @@ public final class LeafReader implements RowFilter.Column {
               ? ofId[ids[page.valueIndexes[entry]]]
               : leaf.matchesNull();
     }
-  }
-
-  /** The dictionary id of each row, -1 for null; null if the page has no dictionary. */
-  public int @Nullable [] dictionaryIds(Rows rows) {
-    Page page = pages.page();
-    if (!page.dictionaryEncoded || page.valueCount == 0) {
-      return null;
-    }
-    int[] ids = indexes(rows.count());
-    try {
-      for (int i = 0; i < rows.count(); i++) {
-        int entry = rows.numbers()[i] - pages.firstRow();
-        boolean present = page.allPresent || page.definitions[entry] == column.definition();
-        ids[i] =
-            present
-                ? Objects.checkIndex(
-                    page.ids[page.allPresent ? entry : page.valueIndexes[entry]],
-                    pages.dictionary().size())
-                : -1;
-      }
-    } catch (IndexOutOfBoundsException e) {
-      throw pages.explain(e);
-    }
-    return ids;
   }
 
   /** Whether a row can match only by holding one of the leaf's values, and not by being null. */

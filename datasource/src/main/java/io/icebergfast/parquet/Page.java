@@ -91,6 +91,7 @@ final class Page {
   int[] rowStarts = {};
 
   boolean dictionaryEncoded;
+  boolean hasUncheckedIds;
   int[] ids = {};
   FlatVector values = new LongVector();
 
@@ -126,7 +127,6 @@ final class Page {
         : header.data_page_header_v2.encoding;
   }
 
-  /** Decodes a dictionary page into a vector of exactly its size, so that a bad id throws. */
   FlatVector decodeDictionary(
       PageHeader header,
       Slice body,
@@ -272,6 +272,7 @@ final class Page {
   private void decodeEntries(int count) {
     Sections page = requireNonNull(sections);
     entryCount = count;
+    hasUncheckedIds = false;
     if (page.column.repetition() > 0) {
       decodeRepetitions();
     }
@@ -283,9 +284,25 @@ final class Page {
     if (idRuns != null) {
       ids = reserve(ids, valueCount);
       idRuns.read(ids, valueCount);
+      hasUncheckedIds = true;
     } else {
       values = checked(page.adapter.apply(decoder.read(valueCount), scratch));
     }
+  }
+
+  /** Vectors look ids up late, where a bad one could no longer be blamed on its file. */
+  void checkIds(int dictionarySize) {
+    int signs = 0;
+    for (int i = 0; i < valueCount; i++) {
+      signs |= ids[i] | (dictionarySize - 1 - ids[i]);
+    }
+    if (signs < 0) {
+      throw new CorruptFileException(
+          "column "
+              + requireNonNull(sections).column.name()
+              + " has an id that its dictionary lacks");
+    }
+    hasUncheckedIds = false;
   }
 
   /** Waits for the first value, because a page of nulls may have no bytes to start on. */

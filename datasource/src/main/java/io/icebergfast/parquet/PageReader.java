@@ -9,7 +9,6 @@ import io.icebergfast.io.Slice;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -252,6 +251,9 @@ public final class PageReader {
       decodePiece();
       decoded = true;
     }
+    if (page.hasUncheckedIds) {
+      page.checkIds(dictionary().size());
+    }
     return page;
   }
 
@@ -290,24 +292,6 @@ public final class PageReader {
     page.open(
         current, awaitsDictionary ? Slice.of(body.copy()) : body, chunk.codec(), column, adapter);
     opened = true;
-  }
-
-  /**
-   * Blames the file for an index out of bounds if the current page has an id that its dictionary
-   * lacks. The JVM checks each lookup anyway, so sound pages need no pass of their own over the
-   * ids.
-   */
-  RuntimeException explain(IndexOutOfBoundsException failure) {
-    int size = dictionary == null ? 0 : dictionary.size();
-    boolean hasBadId =
-        decoded
-            && dictionary != null
-            && page.dictionaryEncoded
-            && Arrays.stream(page.ids, 0, page.valueCount).anyMatch(id -> id < 0 || id >= size);
-    return hasBadId
-        ? new CorruptFileException(
-            "column " + column.name() + " has an id that its dictionary lacks", failure)
-        : failure;
   }
 
   /** The chunk's dictionary, as values. */

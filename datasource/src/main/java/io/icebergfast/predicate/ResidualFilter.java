@@ -1,10 +1,11 @@
 package io.icebergfast.predicate;
 
+import io.icebergfast.vector.LongVector;
+import io.icebergfast.vector.Vector;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.spark.sql.catalyst.InternalRow;
 
 /**
  * A filter that only Spark can evaluate. Spark still applies it above the scan, so a reader may run
@@ -12,13 +13,13 @@ import org.apache.spark.sql.catalyst.InternalRow;
  */
 public interface ResidualFilter extends Serializable {
   /**
-   * The columns of the row that it takes: paths that stand for the primitive at their end, or other
-   * top-level fields as they are.
+   * The columns that it takes: paths that stand for the primitive at their end, or other top-level
+   * fields as they are.
    */
   List<NestedField> inputs();
 
-  /** True also where the test raises an error, which is Spark's to raise. */
-  boolean keeps(InternalRow row);
+  /** For each row, 1 if it passes or raises an error, which is Spark's to raise; else 0 or null. */
+  LongVector test(Vector[] inputs, int rows);
 
   /** Whether an input is a path to a primitive. */
   static boolean isPath(NestedField input) {

@@ -18,6 +18,16 @@ interface ColumnReader {
   /** A constant field. A struct's value is the list of its fields' values. */
   static ColumnReader constant(Type type, @Nullable Object value) {
     Vector vector = Vector.of(type);
+    if (value != null && vector instanceof FlatVector flat) {
+      FlatVector dictionary = flat.newVector();
+      dictionary.append(value);
+      return (rows, slots) -> {
+        if (flat.size() != slots) {
+          flat.setConstant(dictionary, slots);
+        }
+        return flat;
+      };
+    }
     return (rows, slots) -> {
       if (vector.size() != slots) {
         fill(vector, type, value, slots);

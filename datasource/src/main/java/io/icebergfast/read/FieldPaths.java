@@ -32,12 +32,14 @@ public final class FieldPaths {
 
   /** The values at the end of a path, null wherever a struct on the way is. */
   public static FlatVector valuesOf(Vector top, FlatVector scratch) {
-    if (top instanceof FlatVector flat) {
-      return flat;
-    }
     Vector leaf = top;
+    boolean hasNullStruct = false;
     while (leaf instanceof StructVector) {
+      hasNullStruct |= leaf.hasNull();
       leaf = leaf.getChild(0);
+    }
+    if (!hasNullStruct) {
+      return (FlatVector) leaf;
     }
     scratch.clear();
     for (int row = 0; row < top.size(); row++) {

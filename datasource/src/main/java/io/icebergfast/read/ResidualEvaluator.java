@@ -6,39 +6,20 @@ import io.icebergfast.parquet.LeafReader;
 import io.icebergfast.predicate.ResidualFilter;
 import io.icebergfast.predicate.RowFilter;
 import io.icebergfast.vector.FlatVector;
+import io.icebergfast.vector.LongVector;
 import io.icebergfast.vector.Rows;
 import io.icebergfast.vector.Vector;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.vectorized.ColumnarBatchRow;
-import org.jspecify.annotations.Nullable;
 
-/** Runs the filters that only Spark can evaluate, on a dictionary where there is one. */
+/** Runs the filters that cannot prune. */
 final class ResidualEvaluator implements RowFilter {
-  private static final byte KEPT = 1;
-  private static final byte DROPPED = 2;
-
-  /** A filter with its inputs. {@code verdicts} caches its result for each dictionary value. */
-  private static final class Bound {
-    final ResidualFilter test;
-    final @Nullable LeafReader only;
-    final Vector[] vectors;
-    final ColumnarBatchRow row;
-    byte[] verdicts = {};
-
-    Bound(ResidualFilter test, @Nullable LeafReader only) {
-      this.test = test;
-      this.only = only;
-      this.vectors = new Vector[test.inputs().size()];
-      this.row = new ColumnarBatchRow(vectors);
-    }
-  }
+  /** A filter, and whether its only input is a column that can be read again for fewer rows. */
+  private record Bound(ResidualFilter test, boolean hasOneColumn) {}
 
   private final List<Bound> tests = new ArrayList<>();
   private final Map<NestedField, Function<Rows, Vector>> inputs = new HashMap<>();
@@ -57,7 +38,7 @@ final class ResidualEvaluator implements RowFilter {
       LeafReader only =
           test.inputs().size() == 1 && ResidualFilter.isPath(first) ? columns.stored(first) : null;
       if (!onlyDictionaries || (only != null && only.chunk().dictionaryEncodedPages() != 0)) {
-        tests.add(new Bound(test, only));
+        tests.add(new Bound(test, only != null));
         test.inputs()
             .forEach(input -> inputs.computeIfAbsent(input, field -> reader(field, readers)));
       }
@@ -74,60 +55,44 @@ final class ResidualEvaluator implements RowFilter {
 
   @Override
   public void apply(Rows rows) {
-    List<Bound> rest = new ArrayList<>();
     for (Bound bound : tests) {
-      if (rows.count() > 0 && !applyToDictionary(bound, rows) && !onlyDictionaries) {
-        rest.add(bound);
+      if (rows.count() > 0 && bound.hasOneColumn) {
+        Vector[] vectors = read(bound, rows);
+        if (!onlyDictionaries || ((FlatVector) vectors[0]).dictionary() != null) {
+          keep(rows, List.of(bound.test.test(vectors, rows.count())));
+        }
       }
-    }
-    if (rows.count() == 0 || rest.isEmpty()) {
-      return;
     }
     // All on the same rows, because a column that repeats can be read only once.
-    for (Bound bound : rest) {
-      Arrays.setAll(
-          bound.vectors, i -> requireNonNull(inputs.get(bound.test.inputs().get(i))).apply(rows));
-    }
-    int kept = 0;
-    for (int i = 0; i < rows.count(); i++) {
-      boolean keeps = true;
-      for (int test = 0; keeps && test < rest.size(); test++) {
-        keeps = keeps(rest.get(test), i);
+    List<LongVector> verdicts = new ArrayList<>();
+    for (Bound bound : tests) {
+      if (rows.count() > 0 && !bound.hasOneColumn) {
+        verdicts.add(bound.test.test(read(bound, rows), rows.count()));
       }
-      rows.numbers()[kept] = rows.numbers()[i];
-      kept += keeps ? 1 : 0;
     }
-    rows.truncate(kept);
+    if (!verdicts.isEmpty()) {
+      keep(rows, verdicts);
+    }
   }
 
-  private static boolean keeps(Bound bound, int slot) {
-    bound.row.rowId = slot;
-    return bound.test.keeps(bound.row);
+  private Vector[] read(Bound bound, Rows rows) {
+    return bound.test.inputs().stream()
+        .map(input -> requireNonNull(inputs.get(input)).apply(rows))
+        .toArray(Vector[]::new);
   }
 
-  private static boolean applyToDictionary(Bound bound, Rows rows) {
-    int[] ids = bound.only == null ? null : bound.only.dictionaryIds(rows);
-    if (bound.only == null || ids == null) {
-      return false;
-    }
-    FlatVector dictionary = bound.only.pages().dictionary();
-    bound.vectors[0] = dictionary;
-    if (bound.verdicts.length == 0) {
-      bound.verdicts = new byte[dictionary.size() + 1];
-      bound.verdicts[0] = bound.test.keeps(new GenericInternalRow(1)) ? KEPT : DROPPED;
-    }
-    byte[] verdicts = bound.verdicts;
+  private static void keep(Rows rows, List<LongVector> verdicts) {
+    LongVector[] all = verdicts.toArray(LongVector[]::new);
     int[] numbers = rows.numbers();
     int kept = 0;
     for (int i = 0; i < rows.count(); i++) {
-      int slot = ids[i] + 1;
-      if (verdicts[slot] == 0) {
-        verdicts[slot] = keeps(bound, ids[i]) ? KEPT : DROPPED;
+      int passes = 1;
+      for (LongVector verdict : all) {
+        passes &= verdict.isNullAt(i) ? 0 : verdict.getInt(i);
       }
       numbers[kept] = numbers[i];
-      kept += verdicts[slot] & KEPT;
+      kept += passes;
     }
     rows.truncate(kept);
-    return true;
   }
 }

@@ -3,6 +3,7 @@ package io.icebergfast.scan;
 import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.config.Options;
+import io.icebergfast.config.Settings;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.plan.FileSelection;
 import io.icebergfast.plan.PlannedFile;
@@ -185,6 +186,10 @@ public final class FastScan extends BaseScan
 
   private boolean isGrouped() {
     return !groupingKey().fields().isEmpty();
+  }
+
+  public Settings settings() {
+    return source.settings();
   }
 
   /** Whether every run returns the same rows, which a limit or a top-N does not promise. */

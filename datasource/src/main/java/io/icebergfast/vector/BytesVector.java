@@ -1,7 +1,6 @@
 package io.icebergfast.vector;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
 import java.util.Objects;
@@ -29,9 +28,6 @@ public final class BytesVector extends FlatVector {
   private int[] lengths = NO_INTS;
   // Of a dictionary: each value as Spark takes it, made on first use.
   private @Nullable UTF8String @Nullable [] strings;
-  // While every slot comes from one such dictionary: that, and the slots' places in it.
-  private @Nullable BytesVector dictionary;
-  private int[] ids = NO_INTS;
 
   public BytesVector() {
     this(DataTypes.BinaryType);
@@ -53,21 +49,23 @@ public final class BytesVector extends FlatVector {
   }
 
   public byte[] data() {
+    flatten();
     return data;
   }
 
   public int[] starts() {
+    flatten();
     return starts;
   }
 
   public int[] lengths() {
+    flatten();
     return lengths;
   }
 
   @Override
   public void clear() {
     super.clear();
-    dictionary = null;
     data = own;
     ownLength = 0;
   }
@@ -107,13 +105,15 @@ public final class BytesVector extends FlatVector {
     return at;
   }
 
-  /** Makes vectors that gather from this one hand Spark the same object for a value each time. */
+  /**
+   * Makes vectors that have this one as their dictionary hand Spark the same object for a value
+   * each time.
+   */
   public void shareStrings() {
     strings = new UTF8String[size];
   }
 
   private void extend(int count) {
-    dictionary = null;
     size += count;
     if (size > starts.length) {
       reserve(grown(starts.length, size));
@@ -129,6 +129,7 @@ public final class BytesVector extends FlatVector {
   }
 
   public void appendBytes(byte[] array, int start, int length) {
+    dropIds();
     takeOwnership();
     int row = size;
     extend(1);
@@ -143,6 +144,8 @@ public final class BytesVector extends FlatVector {
   }
 
   private boolean canBorrow(BytesVector source) {
+    dropIds();
+    source.flatten();
     if (size == 0) {
       data = source.data;
     }
@@ -150,11 +153,10 @@ public final class BytesVector extends FlatVector {
   }
 
   @Override
-  @SuppressWarnings("ReferenceEquality")
   public void gather(FlatVector source, int[] indexes, int from, int to) {
     BytesVector in = (BytesVector) source;
-    int[] inStarts = in.starts;
-    int[] inLengths = in.lengths;
+    int[] inStarts = in.starts();
+    int[] inLengths = in.lengths();
     if (!canBorrow(in)) {
       for (int i = from; i < to; i++) {
         appendBytes(in.data, inStarts[indexes[i]], inLengths[indexes[i]]);
@@ -162,13 +164,7 @@ public final class BytesVector extends FlatVector {
       return;
     }
     int shift = size - from;
-    boolean shares = in.strings != null && (size == 0 || dictionary == in);
     extend(to - from);
-    if (shares) {
-      dictionary = in;
-      ids = ids.length < size ? Arrays.copyOf(ids, starts.length) : ids;
-      System.arraycopy(indexes, from, ids, from + shift, to - from);
-    }
     int[] outStarts = starts;
     int[] outLengths = lengths;
     for (int i = from; i < to; i++) {
@@ -195,6 +191,7 @@ public final class BytesVector extends FlatVector {
 
   @Override
   public void fill(@Nullable Object value, int count) {
+    dropIds();
     byte[] bytes = value == null ? NO_BYTES : (byte[]) value;
     int start = 0;
     if (bytes.length > 0) {
@@ -212,12 +209,15 @@ public final class BytesVector extends FlatVector {
   }
 
   public String string(int row) {
+    flatten();
     return new String(data, starts[row], lengths[row], UTF_8);
   }
 
   @Override
   public int compare(int row, FlatVector other, int otherRow) {
     BytesVector that = (BytesVector) other;
+    flatten();
+    that.flatten();
     int thatStart = that.starts[otherRow];
     return Arrays.compareUnsigned(
         data,
@@ -230,6 +230,7 @@ public final class BytesVector extends FlatVector {
 
   @Override
   public int hash(int row) {
+    flatten();
     // The hash reads memory unchecked.
     Objects.checkFromIndexSize(starts[row], lengths[row], data.length);
     return Murmur3_x86_32.hashUnsafeBytes(
@@ -238,6 +239,7 @@ public final class BytesVector extends FlatVector {
 
   @Override
   public void trim() {
+    dropIds();
     takeOwnership();
     own = Arrays.copyOf(own, ownLength);
     data = own;
@@ -257,14 +259,19 @@ public final class BytesVector extends FlatVector {
     if (isNullAt(row)) {
       return null;
     }
-    return dictionary == null
-        ? UTF8String.fromBytes(data, starts[row], lengths[row])
-        : dictionary.shared(ids[row]);
+    return dictionary == null ? slice(row) : ((BytesVector) dictionary).shared(ids[row]);
+  }
+
+  private UTF8String slice(int row) {
+    return UTF8String.fromBytes(data, starts[row], lengths[row]);
   }
 
   /** In an array of its own, which Spark then hashes without a copy. */
   private UTF8String shared(int id) {
-    @Nullable UTF8String[] known = requireNonNull(strings);
+    @Nullable UTF8String[] known = strings;
+    if (known == null) {
+      return slice(id);
+    }
     UTF8String value = known[id];
     if (value == null) {
       value = UTF8String.fromBytes(Arrays.copyOfRange(data, starts[id], starts[id] + lengths[id]));
@@ -275,11 +282,13 @@ public final class BytesVector extends FlatVector {
 
   @Override
   public byte @Nullable [] getBinary(int row) {
+    flatten();
     return isNullAt(row) ? null : Arrays.copyOfRange(data, starts[row], starts[row] + lengths[row]);
   }
 
   @Override
   public @Nullable Decimal getDecimal(int row, int precision, int scale) {
+    flatten();
     return isNullAt(row)
         ? null
         : Decimal.apply(OrderedValues.wideDecimal(data, starts[row], scale), precision, scale);

@@ -1,6 +1,5 @@
 package io.icebergfast.vector;
 
-import java.util.Arrays;
 import java.util.List;
 import org.apache.iceberg.types.Type;
 
@@ -18,7 +17,12 @@ public final class GroupHashTable {
   private long[] bitFilter = {};
 
   public GroupHashTable(List<Type> types, int expected) {
-    this.keys = types.stream().map(FlatVector::forValuesOf).toArray(FlatVector[]::new);
+    this(types.stream().map(FlatVector::forValuesOf).toArray(FlatVector[]::new), expected);
+  }
+
+  /** A table that appends each new tuple to some empty vectors. */
+  public GroupHashTable(FlatVector[] keys, int expected) {
+    this.keys = keys;
     this.slots = new int[Integer.highestOneBit(Math.max(4, Math.min(expected, 1 << 28))) * 4];
   }
 
@@ -100,13 +104,45 @@ public final class GroupHashTable {
       keys[column].appendCopyOf(columns[column], row);
     }
     slots[slot] = ++size;
-    if (size > slots.length / 2) {
-      slots = new int[Math.multiplyExact(slots.length, 2)];
+    makeRoom(0);
+    return size - 1;
+  }
+
+  /** Gives the number of each row's tuple, and adds those that are new. */
+  public void addAll(FlatVector[] columns, int[] numbers) {
+    int count = columns[0].size();
+    if (!isOneLong(columns)) {
+      for (int row = 0; row < count; row++) {
+        numbers[row] = add(columns, row);
+      }
+      return;
+    }
+    makeRoom(count);
+    long[] values = ((LongVector) columns[0]).values();
+    // A pass without a branch, so that the CPU waits for many cache misses at once.
+    for (int row = 0; row < count; row++) {
+      numbers[row] = slots[LongVector.hashOf(values[row]) & (slots.length - 1)] - 1;
+    }
+    LongVector known = (LongVector) keys[0];
+    for (int row = 0; row < count; row++) {
+      if (numbers[row] < 0 || known.getLong(numbers[row]) != values[row]) {
+        int slot = slotOf(values[row], LongVector.hashOf(values[row]));
+        if (slots[slot] == 0) {
+          known.appendLong(values[row]);
+          slots[slot] = ++size;
+        }
+        numbers[row] = slots[slot] - 1;
+      }
+    }
+  }
+
+  private void makeRoom(int more) {
+    if (size + more > slots.length / 2) {
+      slots = new int[Math.multiplyExact(Integer.highestOneBit(size + more - 1), 4)];
       for (int number = 0; number < size; number++) {
         slots[slotOf(keys, number)] = number + 1;
       }
     }
-    return size - 1;
   }
 
   private int slotOf(long key, int hash) {
@@ -154,8 +190,10 @@ public final class GroupHashTable {
   }
 
   public long weight() {
-    return 4L * slots.length
-        + 8L * bitFilter.length
-        + Arrays.stream(keys).mapToLong(FlatVector::weight).sum();
+    long weight = 4L * slots.length + 8L * bitFilter.length;
+    for (FlatVector key : keys) {
+      weight += key.weight();
+    }
+    return weight;
   }
 }

@@ -28,11 +28,13 @@ public final class LongVector extends FlatVector {
   }
 
   public long[] values() {
+    flatten();
     return values;
   }
 
   /** Adds slots for the caller to write, and returns the array that holds them. */
   public long[] extend(int count) {
+    dropIds();
     size += count;
     if (size > values.length) {
       values = Arrays.copyOf(values, grown(values.length, size));
@@ -54,7 +56,7 @@ public final class LongVector extends FlatVector {
 
   @Override
   public void gather(FlatVector source, int[] indexes, int from, int to) {
-    long[] in = ((LongVector) source).values;
+    long[] in = ((LongVector) source).values();
     int shift = size - from;
     long[] out = extend(to - from);
     for (int i = from; i < to; i++) {
@@ -65,7 +67,7 @@ public final class LongVector extends FlatVector {
   @Override
   public void appendRange(FlatVector source, int from, int to) {
     int at = size;
-    System.arraycopy(((LongVector) source).values, from, extend(to - from), at, to - from);
+    System.arraycopy(((LongVector) source).values(), from, extend(to - from), at, to - from);
   }
 
   @Override
@@ -76,21 +78,27 @@ public final class LongVector extends FlatVector {
 
   @Override
   public @Nullable Object valueAt(int row) {
-    return isNullAt(row) ? null : values[row];
+    return isNullAt(row) ? null : getLong(row);
   }
 
   @Override
   public int compare(int row, FlatVector other, int otherRow) {
-    return Long.compare(values[row], ((LongVector) other).values[otherRow]);
+    return Long.compare(getLong(row), ((LongVector) other).getLong(otherRow));
   }
 
   @Override
   public int hash(int row) {
-    return (int) ((values[row] * 0x9E3779B97F4A7C15L) >>> 32);
+    return hashOf(getLong(row));
+  }
+
+  static int hashOf(long value) {
+    // Folded first, because whole numbers as doubles differ only in their high bits.
+    return (int) (((value ^ (value >>> 32)) * 0x9E3779B97F4A7C15L) >>> 32);
   }
 
   @Override
   public void trim() {
+    dropIds();
     if (values.length > size) {
       values = Arrays.copyOf(values, size);
     }
@@ -103,31 +111,47 @@ public final class LongVector extends FlatVector {
 
   @Override
   public boolean getBoolean(int row) {
-    return values[row] != 0;
+    return getLong(row) != 0;
+  }
+
+  @Override
+  public byte getByte(int row) {
+    return (byte) getLong(row);
+  }
+
+  @Override
+  public short getShort(int row) {
+    return (short) getLong(row);
   }
 
   @Override
   public int getInt(int row) {
-    return (int) values[row];
+    return (int) getLong(row);
   }
 
   @Override
   public long getLong(int row) {
-    return values[row];
+    return dictionary == null ? values[row] : ((LongVector) dictionary).values[ids[row]];
   }
 
   @Override
   public float getFloat(int row) {
-    return (float) OrderedValues.toDouble(values[row]);
+    return (float) OrderedValues.toDouble(getLong(row));
   }
 
   @Override
   public double getDouble(int row) {
-    return OrderedValues.toDouble(values[row]);
+    return OrderedValues.toDouble(getLong(row));
   }
 
   @Override
   public @Nullable Decimal getDecimal(int row, int precision, int scale) {
-    return isNullAt(row) ? null : Decimal.createUnsafe(values[row], precision, scale);
+    if (isNullAt(row)) {
+      return null;
+    }
+    // An expression keeps a wide decimal in a long while it fits, but Spark only up to 18 digits.
+    return precision > Decimal.MAX_LONG_DIGITS()
+        ? Decimal.apply(getLong(row), precision, scale)
+        : Decimal.createUnsafe(getLong(row), precision, scale);
   }
 }

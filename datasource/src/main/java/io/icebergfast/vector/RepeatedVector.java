@@ -21,6 +21,11 @@ public final class RepeatedVector extends Vector {
     children[ordinal] = child;
   }
 
+  /** Row i has the elements from index i up to index i + 1. */
+  public int[] offsets() {
+    return offsets;
+  }
+
   /** Adds rows, and returns the offsets to fill in: row i ends at index i + 1. */
   public int[] extend(int count) {
     size += count;

@@ -56,6 +56,16 @@ public abstract sealed class Vector extends ColumnVector
     nulls[row] = true;
   }
 
+  /** Makes null every row that is null in another vector. */
+  public final void addNullsOf(Vector other) {
+    if (other.nullsEnd > 0) {
+      setNull(other.nullsEnd - 1);
+      for (int row = 0; row < other.nullsEnd; row++) {
+        nulls[row] |= other.nulls[row];
+      }
+    }
+  }
+
   @Override
   public final boolean isNullAt(int row) {
     return row < nullsEnd && nulls[row];

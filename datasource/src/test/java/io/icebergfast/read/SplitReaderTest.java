@@ -19,6 +19,8 @@ import io.icebergfast.pushdown.ScanFilter;
 import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.pushdown.TopN;
 import io.icebergfast.testkit.Directories;
+import io.icebergfast.vector.LongVector;
+import io.icebergfast.vector.Vector;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.FileFormat;
@@ -42,7 +45,6 @@ import org.apache.parquet.hadoop.util.HadoopOutputFile;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -181,8 +183,11 @@ class SplitReaderTest {
     }
 
     @Override
-    public boolean keeps(InternalRow row) {
-      return row.getLong(0) == id;
+    public LongVector test(Vector[] inputs, int rows) {
+      return LongVector.owning(
+          IntStream.range(0, rows)
+              .mapToLong(row -> inputs[0].getLong(row) == id ? 1 : 0)
+              .toArray());
     }
   }
 

@@ -12,7 +12,11 @@ import io.icebergfast.extensions.rules.PrefetchingParser;
 import io.icebergfast.extensions.rules.PruneByJoinKeys;
 import io.icebergfast.extensions.rules.PushDownOperators;
 import io.icebergfast.extensions.rules.SwapTables;
+import io.icebergfast.extensions.rules.VectorizeAggregates;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.ColumnarRule;
+import org.apache.spark.sql.execution.SparkPlan;
 import scala.runtime.BoxedUnit;
 
 /** All that we add to a session. It stands apart so that the wrong Spark never has to link it. */
@@ -35,6 +39,17 @@ final class Hooks {
             plan -> {
               PruneByJoinKeys.install(spark);
               return BoxedUnit.UNIT;
+            });
+    // The first hook shows the node in an adaptive plan's EXPLAIN, and the second serves other
+    // plans.
+    extensions.injectQueryStagePrepRule(VectorizeAggregates::new);
+    extensions.injectColumnar(
+        spark ->
+            new ColumnarRule() {
+              @Override
+              public Rule<SparkPlan> preColumnarTransitions() {
+                return new VectorizeAggregates(spark);
+              }
             });
     extensions.injectParser(ExplainParser::new);
     ScansFunction.register(extensions);

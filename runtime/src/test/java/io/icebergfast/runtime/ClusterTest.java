@@ -66,6 +66,7 @@ class ClusterTest {
           "SELECT count(*), sum(status) FROM lake.cluster.logs JOIN lake.cluster.positions ON status = id WHERE note = 'row 404'",
           "SELECT count(*), sum(hash(*)) FROM lake.cluster.positions",
           "SELECT id, points[1].y, _pos FROM lake.cluster.vectors WHERE id < 30 ORDER BY id",
+          "SELECT level, count(DISTINCT host), sum(CAST(duration_ms AS DECIMAL(12, 2)) * 1.5), max(upper(message)) FROM lake.cluster.logs WHERE status > (SELECT avg(status) FROM lake.cluster.logs) GROUP BY 1 ORDER BY 1",
           "SELECT count(*) FROM lake.cluster.vectors",
           "SELECT count(*), sum(hash(*)) FROM lake.cluster.keys",
           "SELECT count(*) FROM (SELECT host FROM lake.cluster.logs LIMIT 7)");

@@ -15,11 +15,19 @@ import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.NonSQLExpression;
+import org.apache.spark.sql.catalyst.expressions.PlanExpression;
+import org.apache.spark.sql.catalyst.expressions.Unevaluable;
+import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
+import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
 import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SQLExecution;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Strategy$;
 import org.apache.spark.sql.types.DataType;
@@ -110,6 +118,43 @@ public final class Plans {
     return replaced != null
         ? replaced
         : expression.mapChildren(child -> replace(child, replacement));
+  }
+
+  /** The nodes of an expression. */
+  public static long size(Expression expression) {
+    return 1 + list(expression.children()).stream().mapToLong(Plans::size).sum();
+  }
+
+  /**
+   * Whether an expression may be run anywhere, on any rows and more than once. A user's function
+   * may be slow or have effects, so it may not.
+   */
+  public static boolean isBuiltIn(Expression expression) {
+    return expression.deterministic()
+        && !expression.exists(
+            part ->
+                (part instanceof Unevaluable && !(part instanceof AttributeReference))
+                    || part instanceof PlanExpression
+                    || ((part instanceof UserDefinedExpression || part instanceof NonSQLExpression)
+                        && !callsSparkOrIceberg(part)));
+  }
+
+  private static boolean callsSparkOrIceberg(Expression call) {
+    return !IcebergFunctions.nameOf(call).isEmpty()
+        || (call instanceof StaticInvoke invoke
+            && invoke.staticObject().getName().startsWith("org.apache.spark."));
+  }
+
+  /** Every node of a physical plan, with those of its adaptive stages and its subqueries. */
+  public static List<SparkPlan> nodes(SparkPlan plan) {
+    List<SparkPlan> nodes = new ArrayList<>(List.of(plan));
+    List<SparkPlan> below =
+        plan instanceof AdaptiveSparkPlanExec adaptive
+            ? List.of(adaptive.executedPlan())
+            : plan instanceof QueryStageExec stage ? List.of(stage.plan()) : list(plan.children());
+    Stream.concat(below.stream(), list(plan.subqueries()).stream())
+        .forEach(child -> nodes.addAll(nodes(child)));
+    return nodes;
   }
 
   public static LogicalPlan withChild(LogicalPlan node, LogicalPlan child) {

@@ -3,6 +3,8 @@ package io.icebergfast.extensions.explain;
 import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.extensions.rules.VectorizeAggregates;
+import io.icebergfast.extensions.vectorized.VectorAggregateExec;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.report.ScanRecord;
@@ -21,6 +23,8 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import scala.Option;
 
@@ -48,15 +52,54 @@ public final class ExplainAnalyze {
                 rows == 1 ? "row" : "rows",
                 Metric.Unit.NANOS.format(System.nanoTime() - start)));
     IdentityHashMap<Counters, List<String>> unpushed = unpushedFilters(execution.optimizedPlan());
+    IdentityHashMap<Counters, String> aggregates = aggregates(execution.executedPlan());
     scans.forEach(
         scan ->
             text.append('\n')
-                .append(ScanReportText.of(scan, unpushed.getOrDefault(scan.driver(), List.of()))));
+                .append(
+                    ScanReportText.of(
+                        scan,
+                        unpushed.getOrDefault(scan.driver(), List.of()),
+                        aggregates.getOrDefault(scan.driver(), ""))));
     if (scans.isEmpty()) {
       text.append(
           "No scan ran through iceberg-fast: the query reads no Iceberg table, or only cached data or metadata tables, or iceberg-fast is switched off.\n");
     }
     return text.toString();
+  }
+
+  /** What became of the partial aggregate above each scan. */
+  private static IdentityHashMap<Counters, String> aggregates(SparkPlan executed) {
+    IdentityHashMap<Counters, String> aggregates = new IdentityHashMap<>();
+    for (SparkPlan node : Plans.nodes(executed)) {
+      SparkPlan leaf = node instanceof VectorAggregateExec ? node.children().head() : node;
+      if (!(leaf instanceof BatchScanExec exec) || !(exec.scan() instanceof FastScan scan)) {
+        continue;
+      } else if (node instanceof VectorAggregateExec aggregate) {
+        aggregates.put(scan.record().driver(), describe(aggregate));
+      } else if (node.getTagValue(VectorizeAggregates.OBSTACLE).isDefined()) {
+        aggregates.put(
+            scan.record().driver(),
+            "left to Spark, because " + node.getTagValue(VectorizeAggregates.OBSTACLE).get());
+      }
+    }
+    return aggregates;
+  }
+
+  private static String describe(VectorAggregateExec aggregate) {
+    String counts =
+        String.format(
+            Locale.ROOT,
+            "on columns: rows in %,d, groups out %,d",
+            aggregate.rowsIn(),
+            aggregate.rowsOut());
+    return aggregate.rowsPassedThrough() == 0
+        ? counts
+        : String.format(
+            Locale.ROOT,
+            "%s; %,d rows with nearly unique keys passed straight through",
+            counts,
+            aggregate.rowsPassedThrough());
   }
 
   /** The filters above each scan that did not narrow it, found in the optimized plan. */

@@ -63,7 +63,7 @@ final class ScanReportText {
   }
 
   /** {@code unpushed} are the filters directly above the scan that it could not use. */
-  static String of(ScanRecord scan, List<String> unpushed) {
+  static String of(ScanRecord scan, List<String> unpushed, String aggregate) {
     ScanReportText funnel = new ScanReportText(scan);
     ScanRecord.Pushdown pushdown = scan.pushdown();
     funnel
@@ -80,6 +80,7 @@ final class ScanReportText {
     if (pushdown != null) {
       funnel.request(pushdown, unpushed);
       funnel.levels();
+      funnel.line("aggregate", aggregate);
       funnel.costs();
       funnel.line("advice", funnel.advice(pushdown, unpushed));
     }

@@ -2,6 +2,7 @@ package io.icebergfast.extensions.rules;
 
 import static java.util.Objects.requireNonNull;
 
+import io.icebergfast.extensions.catalyst.IcebergFunctions;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.predicate.ValueFunction;
 import io.icebergfast.vector.OrderedValues;
@@ -57,7 +58,7 @@ final class ColumnFunction implements ValueFunction {
     Set<Expression> columns = TableColumns.within(expression);
     NestedField column = columns.size() == 1 ? table.primitive(columns.iterator().next()) : null;
     Type output = TableColumns.orderedType(expression.dataType());
-    if (column == null || output == null || !CatalystResidual.canRunInScan(expression)) {
+    if (column == null || output == null || !Plans.isBuiltIn(expression)) {
       return null;
     }
     Deque<Expression> steps = new ArrayDeque<>();

@@ -1,5 +1,6 @@
 package io.icebergfast.extensions.rules;
 
+import io.icebergfast.extensions.catalyst.IcebergFunctions;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.vector.OrderedValues;
 import java.time.zone.ZoneRules;

@@ -269,7 +269,7 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
     boolean selective = false;
     LogicalPlan node = small;
     for (; node instanceof Project || node instanceof Filter; node = node.children().head()) {
-      if (!Plans.list(node.expressions()).stream().allMatch(CatalystResidual::canRunInScan)) {
+      if (!Plans.list(node.expressions()).stream().allMatch(Plans::isBuiltIn)) {
         return false;
       }
       selective |=

@@ -170,14 +170,21 @@ public final class SwapTables extends Rule<LogicalPlan> {
 
   /** Comet and Gluten find Iceberg's scan by class name, so a swap would disable theirs. */
   static boolean isEnabled(SparkSession spark, Settings settings) {
-    String loaded =
-        spark.conf().get("spark.plugins", "") + "," + spark.conf().get("spark.sql.extensions", "");
-    if (settings.isSet(Options.ENABLED) || !NATIVE_ENGINE.matcher(loaded).find()) {
+    if (settings.isSet(Options.ENABLED) || !hasNativeEngine(spark)) {
       return settings.get(Options.ENABLED);
     }
     Warnings.once(
         "Comet or Gluten is loaded, so Iceberg reads are left to it. Set spark.icebergfast.enabled=true to use iceberg-fast instead.");
     return false;
+  }
+
+  static boolean hasNativeEngine(SparkSession spark) {
+    return NATIVE_ENGINE
+        .matcher(
+            spark.conf().get("spark.plugins", "")
+                + ","
+                + spark.conf().get("spark.sql.extensions", ""))
+        .find();
   }
 
   /** The time that this query has spent resolving its tables, which Spark does not tell apart. */

@@ -1,6 +1,7 @@
 package io.icebergfast.extensions.property;
 
 import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.extensions.vectorized.VectorAggregateExec;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
@@ -8,7 +9,6 @@ import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.WholeStageCodegenExec;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
-import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.execution.exchange.Exchange;
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
@@ -25,6 +25,8 @@ enum Feature {
   MISSING_GROUP_COUNTED(2, "correlated counts with a missing group"),
   MISSING_GROUP_AGGREGATED(1, "other correlated aggregates with a missing group"),
   STORAGE_PARTITIONED_JOIN(2, "storage-partitioned joins"),
+  VECTORIZED_AGGREGATE(15, "partial aggregates on columns"),
+  VECTORIZED_EXPRESSIONS(5, "aggregates of drawn expressions on columns"),
   NEGATIVE_ZERO(1, "answers that hold -0.0");
 
   private final int leastPercent;
@@ -67,6 +69,9 @@ enum Feature {
           shape == Shape.CORRELATED
               && rows.stream().anyMatch(row -> row.endsWith(", null}") || row.endsWith(", -1}"));
       case STORAGE_PARTITIONED_JOIN -> nodes(plan).anyMatch(Feature::isStoragePartitionedJoin);
+      case VECTORIZED_AGGREGATE -> nodes(plan).anyMatch(VectorAggregateExec.class::isInstance);
+      case VECTORIZED_EXPRESSIONS ->
+          shape == Shape.EXPRESSIONS && VECTORIZED_AGGREGATE.holds(shape, query, rows);
       case NEGATIVE_ZERO -> rows.stream().anyMatch(row -> row.matches("(?s).*-0\\.0[,}\\]].*"));
     };
   }
@@ -89,12 +94,6 @@ enum Feature {
   }
 
   private static Stream<SparkPlan> nodes(SparkPlan plan) {
-    List<SparkPlan> children =
-        plan instanceof AdaptiveSparkPlanExec adaptive
-            ? List.of(adaptive.executedPlan())
-            : plan instanceof QueryStageExec stage
-                ? List.of(stage.plan())
-                : Plans.list(plan.children());
-    return Stream.concat(Stream.of(plan), children.stream().flatMap(Feature::nodes));
+    return Plans.nodes(plan).stream();
   }
 }

@@ -69,11 +69,11 @@ final class PropertyRun {
       table.write();
 
       totals.countTable();
-      for (int i = 0; i < QUERIES_PER_TABLE; i++) {
+      for (int i = 0; i <= QUERIES_PER_TABLE; i++) {
         int age =
             dice.percent(75) ? table.versions().size() - 1 : dice.below(table.versions().size());
         Version version = table.versions().get(age);
-        Shape shape = Shape.any(dice.fork(), version);
+        Shape shape = i == QUERIES_PER_TABLE ? Shape.EXPRESSIONS : Shape.any(dice.fork(), version);
         Query query = shape.draw(dice.fork(), version);
         Reading reading = Reading.draw(dice.fork(), table, shape);
         step =

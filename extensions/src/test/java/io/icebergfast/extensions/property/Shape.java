@@ -72,6 +72,22 @@ enum Shape {
               : groups);
     }
   },
+  /** Every table gets one of these, besides its drawn queries. */
+  EXPRESSIONS(0) {
+    @Override
+    Query draw(Dice dice, Version version) {
+      List<String> keys = dice.times(dice.below(4), () -> key(dice, version));
+      List<String> results = new ArrayList<>(keys);
+      results.addAll(dice.times(dice.between(2, 6), () -> computedAggregate(dice, version)));
+      return Query.exact(
+          "SELECT "
+              + String.join(", ", results)
+              + " FROM "
+              + Query.TABLE
+              + Filters.where(dice, version, 40)
+              + (keys.isEmpty() ? "" : " GROUP BY " + "1, 2, 3".substring(0, 3 * keys.size() - 2)));
+    }
+  },
   TOP_N(3) {
     @Override
     Query draw(Dice dice, Version version) {
@@ -247,5 +263,26 @@ enum Shape {
         "count(" + column.sql() + ")",
         "min(" + column.sql() + ")" + plusZero,
         "max(" + column.sql() + ")" + plusZero);
+  }
+
+  /** An aggregate whose result does not depend on the order of the rows. */
+  private static String computedAggregate(Dice dice, Version version) {
+    Column column = dice.pick(Column.primitives(version.schema()));
+    String value =
+        dice.percent(30) ? column.sql() : Functions.draw(dice, column.type()).apply(column.sql());
+    String test = Filters.where(dice, version, 100).replaceFirst(" WHERE ", "");
+    String chosen = dice.percent(25) ? "CASE WHEN " + test + " THEN " + value + " END" : value;
+    String call =
+        switch (column.type().typeId()) {
+          case INTEGER, LONG, FLOAT, DOUBLE, DECIMAL ->
+              dice.oneOf(
+                  "sum(try_cast(# AS DECIMAL(30, 2)))",
+                  "avg(try_cast(# AS DECIMAL(15, 1)))",
+                  "avg(try_cast(# AS INT))",
+                  "sum(try_cast(# AS INT))",
+                  "count(#)");
+          default -> dice.oneOf("min(#)", "max(#)", "count(#)", "sum(hash(#) % 1000)");
+        };
+    return call.replace("#", chosen) + (dice.percent(25) ? " FILTER (WHERE " + test + ")" : "");
   }
 }

@@ -1,4 +1,4 @@
-package io.icebergfast.extensions.rules;
+package io.icebergfast.extensions.catalyst;
 
 import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
@@ -10,14 +10,14 @@ import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.jspecify.annotations.Nullable;
 
 /** Iceberg's transform functions, in the two forms that they take in a plan. */
-final class IcebergFunctions {
+public final class IcebergFunctions {
   private static final String PACKAGE = "org.apache.iceberg.spark.functions.";
   private static final Set<String> ORDERED = Set.of("Years", "Months", "Days", "Hours", "Truncate");
 
   private IcebergFunctions() {}
 
   /** The function's name as in its class, or the empty string for any other expression. */
-  static String nameOf(Expression call) {
+  public static String nameOf(Expression call) {
     String owner =
         call instanceof StaticInvoke invoke
             ? invoke.staticObject().getName()
@@ -29,11 +29,11 @@ final class IcebergFunctions {
         : "";
   }
 
-  static boolean keepsOrder(Expression call) {
+  public static boolean keepsOrder(Expression call) {
     return ORDERED.contains(nameOf(call)) && !call.children().last().foldable();
   }
 
-  static @Nullable String bucketTransform(Expression call) {
+  public static @Nullable String bucketTransform(Expression call) {
     return nameOf(call).equals("Bucket")
             && call.children().head() instanceof Literal count
             && call.children().last() instanceof BoundReference

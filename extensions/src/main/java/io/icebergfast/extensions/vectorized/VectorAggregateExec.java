@@ -1,0 +1,212 @@
+package io.icebergfast.extensions.vectorized;
+
+import io.icebergfast.aggregate.AggregateBuffer;
+import io.icebergfast.aggregate.PartialAggregation;
+import io.icebergfast.aggregate.TaskMemory;
+import io.icebergfast.extensions.catalyst.Plans;
+import java.util.List;
+import org.apache.spark.TaskContext;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.execution.ColumnarToRowExec;
+import org.apache.spark.sql.execution.ScalarSubquery;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.json4s.JValue;
+import org.jspecify.annotations.Nullable;
+import scala.Tuple2;
+import scala.collection.IndexedSeq;
+import scala.collection.Seq;
+
+/**
+ * The physical node of an {@link AggregatePipeline}. Spark copies it through its constructor, by
+ * the elements of its product, and finds its subqueries among them.
+ */
+public final class VectorAggregateExec extends SparkPlan {
+  private static final long serialVersionUID = 1;
+  private static final String ROWS_IN = "numInputRows";
+  private static final String PASSED_THROUGH = "numPassedThroughRows";
+  private static final String ROWS_OUT = "numOutputRows";
+
+  private final Seq<Expression> filters;
+  private final Seq<Expression> keys;
+  private final Seq<Expression> inputs;
+  private final List<AggregateBuffer> buffers;
+  private final Seq<Attribute> output;
+  private final String description;
+  private final SparkPlan child;
+  private transient scala.collection.immutable.@Nullable Map<String, SQLMetric> metrics;
+
+  public VectorAggregateExec(
+      Seq<Expression> filters,
+      Seq<Expression> keys,
+      Seq<Expression> inputs,
+      List<AggregateBuffer> buffers,
+      Seq<Attribute> output,
+      String description,
+      SparkPlan child) {
+    this.filters = filters;
+    this.keys = keys;
+    this.inputs = inputs;
+    this.buffers = buffers;
+    this.output = output;
+    this.description = description;
+    this.child = child;
+  }
+
+  public static VectorAggregateExec of(
+      AggregatePipeline pipeline, Seq<Attribute> output, String description, SparkPlan scan) {
+    return new VectorAggregateExec(
+        Plans.seq(pipeline.filters()),
+        Plans.seq(pipeline.keys()),
+        Plans.seq(pipeline.inputs()),
+        pipeline.buffers(),
+        output,
+        description,
+        scan);
+  }
+
+  public long rowsIn() {
+    return longMetric(ROWS_IN).value();
+  }
+
+  public long rowsPassedThrough() {
+    return longMetric(PASSED_THROUGH).value();
+  }
+
+  public long rowsOut() {
+    return longMetric(ROWS_OUT).value();
+  }
+
+  @Override
+  public synchronized scala.collection.immutable.Map<String, SQLMetric> metrics() {
+    if (metrics == null) {
+      metrics =
+          new scala.collection.immutable.Map.Map3<>(
+              ROWS_IN, SQLMetrics.createMetric(sparkContext(), "number of input rows"),
+              PASSED_THROUGH,
+                  SQLMetrics.createMetric(
+                      sparkContext(), "rows with nearly unique keys, passed through"),
+              ROWS_OUT, SQLMetrics.createMetric(sparkContext(), "number of output rows"));
+    }
+    return metrics;
+  }
+
+  @Override
+  public RDD<ColumnarBatch> doExecuteColumnar() {
+    AggregatePipeline pipeline =
+        new AggregatePipeline(Plans.list(filters), Plans.list(keys), Plans.list(inputs), buffers)
+            .map(
+                expression ->
+                    Plans.replace(
+                        expression,
+                        part ->
+                            part instanceof ScalarSubquery done
+                                ? new Literal(done.eval(InternalRow.empty()), done.dataType())
+                                : null));
+    SQLMetric rowsIn = longMetric(ROWS_IN);
+    SQLMetric passedThrough = longMetric(PASSED_THROUGH);
+    SQLMetric rowsOut = longMetric(ROWS_OUT);
+    return child
+        .executeColumnar()
+        .toJavaRDD()
+        .mapPartitions(
+            batches ->
+                new PartialAggregation(
+                    batches,
+                    pipeline.compile(),
+                    TaskMemory.of(TaskContext.get()),
+                    new PartialAggregation.Metrics(rowsIn::add, passedThrough::add, rowsOut::add)))
+        .rdd();
+  }
+
+  /** For a caller that runs a plan to which Spark has not added its transitions. */
+  @Override
+  public RDD<InternalRow> doExecute() {
+    return new ColumnarToRowExec(this).execute();
+  }
+
+  @Override
+  public boolean supportsColumnar() {
+    return true;
+  }
+
+  @Override
+  public String nodeName() {
+    return "IcebergFastAggregate";
+  }
+
+  @Override
+  public String argString(int maxFields) {
+    return description;
+  }
+
+  @Override
+  public scala.collection.immutable.List<Tuple2<String, JValue>> jsonFields() {
+    return Plans.seq(List.of());
+  }
+
+  @Override
+  public scala.collection.immutable.List<Attribute> output() {
+    return output.toList();
+  }
+
+  @Override
+  public AttributeSet producedAttributes() {
+    return outputSet();
+  }
+
+  @Override
+  public scala.collection.immutable.List<SparkPlan> children() {
+    return Plans.seq(List.of(child));
+  }
+
+  // Scala 2.12 calls the first of these two, and Scala 2.13 the second.
+  @SuppressWarnings("MissingOverride")
+  public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
+    return new VectorAggregateExec(
+        filters, keys, inputs, buffers, output, description, children.head());
+  }
+
+  @SuppressWarnings("MissingOverride")
+  public SparkPlan withNewChildrenInternal(
+      scala.collection.immutable.IndexedSeq<SparkPlan> children) {
+    return withNewChildrenInternal((IndexedSeq<SparkPlan>) children);
+  }
+
+  @Override
+  public int productArity() {
+    return 7;
+  }
+
+  @Override
+  public Object productElement(int index) {
+    return List.of(filters, keys, inputs, buffers, output, description, child).get(index);
+  }
+
+  /** Without the description, whose names must not keep Spark from reusing an exchange. */
+  private List<Object> identity() {
+    return List.of(filters, keys, inputs, buffers, output, child);
+  }
+
+  @Override
+  public boolean canEqual(Object other) {
+    return other instanceof VectorAggregateExec;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof VectorAggregateExec that && identity().equals(that.identity());
+  }
+
+  @Override
+  public int hashCode() {
+    return identity().hashCode();
+  }
+}
