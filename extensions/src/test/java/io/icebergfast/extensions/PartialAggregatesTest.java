@@ -82,7 +82,7 @@ class PartialAggregatesTest {
         "SELECT count(*), sum(k), avg(x), sum(a), avg(a), min(s), max(w) FROM t WHERE k > id + 1",
         "SELECT part, k, s, count(*), sum(x), sum(w), min(u), max(s), min(w), max(a * b * b), min(ts), max(z), max(x > 0) FROM t GROUP BY ALL",
         "SELECT s, sum(a * (1 - b)), sum(a * (1 - b) * (1 + b)), avg(a / (b + 1)), sum(w * 2), max(float(x)) FROM t WHERE k != 2 AND a > b GROUP BY s",
-        "SELECT z, tinyint(k), w, a * b * b > 1, binary(s), count(*) FROM t GROUP BY ALL",
+        "SELECT z, tinyint(k), w, a * b * b, hex(binary(s)), count(*) FROM t GROUP BY 1, 2, 3, 4, binary(s)",
         "SELECT id % 5000, sum(x) FILTER (WHERE k = 1), count(*) FILTER (WHERE s LIKE '%1'), max(u) FILTER (WHERE x > 100) FROM t GROUP BY 1",
         "SELECT m['j'], st.n, count(m['none']), max(element_at(m, 'k')), sum(st.in[1].d), count(st), count(st.in[2]) FROM t GROUP BY ALL",
         "SELECT date_trunc('week', ts), upper(s), sum(array_max(list)), max(to_json(st)), sum(aggregate(list, 0L, (n, e) -> n + nvl(e, k))) FROM t GROUP BY ALL",

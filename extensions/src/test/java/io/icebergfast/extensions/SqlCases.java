@@ -32,7 +32,8 @@ final class SqlCases {
 
   // SQL, and the first Spark that has it. EXECUTE IMMEDIATE takes an expression since 4.1.
   private static final Map<Pattern, String> LACKING =
-      Map.of(Pattern.compile("COLLATE"), "4.0", Pattern.compile("_RTRIM|^\\s*DECLARE"), "4.1");
+      Map.of(
+          Pattern.compile("COLLATE"), "4.0", Pattern.compile("_RTRIM|^\\s*(DECLARE|BEGIN)"), "4.1");
 
   private record Statement(String sql, List<String> expected) {}
 

@@ -1,5 +1,6 @@
 package io.icebergfast.extensions.property;
 
+import io.icebergfast.testkit.Releases;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -124,7 +125,11 @@ final class Schemas {
               + name
               + (again ? ", " + add(table, update, parent, field.name(), primitive()) : "");
     } else {
-      boolean unknown = parent == null && TableUtil.formatVersion(table) >= 3 && dice.percent(10);
+      boolean unknown =
+          parent == null
+              && TableUtil.formatVersion(table) >= 3
+              && dice.percent(10)
+              && Releases.haveUnknownType();
       change = add(table, update, parent, name(), unknown ? Types.UnknownType.get() : type(1));
     }
     update.commit();

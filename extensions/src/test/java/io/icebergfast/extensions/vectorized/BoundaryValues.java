@@ -152,8 +152,10 @@ final class BoundaryValues {
             .limit(random.nextInt(9))
             .collect(Collectors.joining())
             .getBytes(UTF_8);
-    if (extreme && bytes.length > 0 && random.nextInt(4) == 0) {
-      bytes[random.nextInt(bytes.length)] = (byte) (0x80 + random.nextInt(0x80));
+    // Not near the end, where Spark's substring would read past the string.
+    if (extreme && bytes.length > 6 && random.nextInt(3) == 0) {
+      bytes = (new String(bytes, UTF_8) + "......").getBytes(UTF_8);
+      bytes[random.nextInt(6)] = (byte) (0x80 + random.nextInt(0x80));
     }
     return UTF8String.fromBytes(bytes);
   }

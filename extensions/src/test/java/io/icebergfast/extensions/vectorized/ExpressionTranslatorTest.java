@@ -29,6 +29,7 @@ import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -40,6 +41,7 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatchRow;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -65,6 +67,9 @@ class ExpressionTranslatorTest {
   private static final int ROWS = 150;
   private static final Object ERROR = "an error";
   private static final SparkSession SPARK = Sessions.fresh();
+  private static final Dataset<Row> TABLE =
+      SPARK.createDataFrame(
+          JavaSparkContext.fromSparkContext(SPARK.sparkContext()).<Row>emptyRDD(), SCHEMA);
 
   static Stream<String> kernels() {
     return split(
@@ -186,25 +191,32 @@ class ExpressionTranslatorTest {
     SparkSession.setActiveSession(SPARK);
     SPARK.conf().set("spark.sql.ansi.enabled", ansi);
     SPARK.conf().set("spark.sql.session.timeZone", zone);
-    Expression expression = bound(sql);
+    StructType inputs =
+        new StructType(
+            Stream.of(SCHEMA.fields())
+                .filter(field -> sql.matches(".*\\b" + field.name() + "\\b.*"))
+                .toArray(StructField[]::new));
+    Expression expression = bound(sql, inputs);
     Random random = new Random(sql.hashCode());
 
-    List<InternalRow> ordinary = draw(random, false);
+    List<InternalRow> ordinary = draw(inputs, random, false);
     VectorExpression kernel = new ExpressionTranslator(0).translate(expression);
     if (hasKernel) {
       assertThat(kernel).isNotInstanceOf(RowFunction.class);
-      assertAgrees(kernel, expression, ordinary, random, false);
+      assertAgrees(kernel, expression, inputs, ordinary, random, false);
     }
 
     List<InternalRow> answerable = new ArrayList<>(ordinary);
     for (InternalRow row :
-        Stream.of(draw(random, true), draw(random, true)).flatMap(List::stream).toList()) {
+        Stream.of(draw(inputs, random, true), draw(inputs, random, true))
+            .flatMap(List::stream)
+            .toList()) {
       Object expected = bySpark(expression, row);
       Object actual =
           attempt(
               () ->
                   valueAt(
-                      kernel.evaluate(batch(List.of(row), random, false)),
+                      kernel.evaluate(batch(inputs, List.of(row), random, false)),
                       0,
                       expression.dataType()));
       // A kernel may give up on any row, but may answer only as Spark does.
@@ -218,12 +230,14 @@ class ExpressionTranslatorTest {
       assertAgrees(
           new ExpressionTranslator(10_000).whole(expression),
           expression,
+          inputs,
           answerable,
           random,
           encoded);
       assertAgrees(
           new ExpressionTranslator(10_000).whole(expression),
           expression,
+          inputs,
           ordinary,
           random,
           encoded);
@@ -233,10 +247,11 @@ class ExpressionTranslatorTest {
   private static void assertAgrees(
       VectorExpression actual,
       Expression expression,
+      StructType inputs,
       List<InternalRow> rows,
       Random random,
       boolean encoded) {
-    Batch batch = batch(rows, random, encoded);
+    Batch batch = batch(inputs, rows, random, encoded);
     FlatVector values = actual.evaluate(batch);
     assertThat(values.size()).isEqualTo(rows.size());
     for (int i = 0; i < rows.size(); i++) {
@@ -246,29 +261,22 @@ class ExpressionTranslatorTest {
     }
   }
 
-  private static Expression bound(String sql) {
-    Project project =
-        (Project)
-            SPARK
-                .createDataFrame(
-                    JavaSparkContext.fromSparkContext(SPARK.sparkContext()).<Row>emptyRDD(), SCHEMA)
-                .selectExpr(sql)
-                .queryExecution()
-                .optimizedPlan();
+  private static Expression bound(String sql, StructType inputs) {
+    Project project = (Project) TABLE.selectExpr(sql).queryExecution().optimizedPlan();
     return Plans.replace(
         ((Alias) project.projectList().head()).child(),
         part ->
             part instanceof Attribute column
-                ? new BoundReference(SCHEMA.fieldIndex(column.name()), column.dataType(), true)
+                ? new BoundReference(inputs.fieldIndex(column.name()), column.dataType(), true)
                 : null);
   }
 
-  private static List<InternalRow> draw(Random random, boolean extreme) {
+  private static List<InternalRow> draw(StructType inputs, Random random, boolean extreme) {
     BoundaryValues values = new BoundaryValues(random);
     return Stream.<InternalRow>generate(
             () ->
                 new GenericInternalRow(
-                    Stream.of(SCHEMA.fields())
+                    Stream.of(inputs.fields())
                         .map(field -> values.draw(field.dataType(), extreme))
                         .toArray()))
         .limit(ROWS)
@@ -276,14 +284,15 @@ class ExpressionTranslatorTest {
   }
 
   /** The rows, flat, or as ids that are scattered among the slots of other rows. */
-  private static Batch batch(List<InternalRow> rows, Random random, boolean encoded) {
-    Vector[] columns = new Vector[SCHEMA.size()];
+  private static Batch batch(
+      StructType inputs, List<InternalRow> rows, Random random, boolean encoded) {
+    Vector[] columns = new Vector[inputs.size()];
     int[] ids =
         IntStream.range(0, 2 * rows.size())
             .map(slot -> slot % 2 == 0 ? random.nextInt(rows.size()) : slot / 2)
             .toArray();
     for (int i = 0; i < columns.length; i++) {
-      DataType type = SCHEMA.fields()[i].dataType();
+      DataType type = inputs.fields()[i].dataType();
       FlatVector flat = SparkValues.newVector(type);
       FlatVector dictionary = flat.newVector();
       for (InternalRow row : rows) {

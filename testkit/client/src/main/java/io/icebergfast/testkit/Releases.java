@@ -22,6 +22,11 @@ public final class Releases {
     return sparkIsAtLeast("4.0");
   }
 
+  /** Whether stock Iceberg can load a table with a column of the type {@code unknown}. */
+  public static boolean haveUnknownType() {
+    return sparkIsAtLeast("4.0") && icebergIsAtLeast("1.11");
+  }
+
   private static int[] numbers(String version) {
     return Stream.of(version.split("\\.", -1)).limit(2).mapToInt(Integer::parseInt).toArray();
   }
