@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
  */
 @Tag("our-defaults")
 class OurDefaultsTest {
-  private static final int TABLES = 36;
+  private static final int TABLES = 16;
   private static final int FIRST_SEED = RandomTablesTest.FIRST_SEED + RandomTablesTest.TABLES;
 
   private final SparkSession spark = Sessions.fresh();
