@@ -30,11 +30,7 @@ final class BytesExtreme implements Accumulator {
     for (int i = 0, count = values.size(); i < count; i++) {
       int group = groups == null ? 0 : groups[i];
       byte[] known = best[group];
-      if (known == null
-          || sign
-                  * Arrays.compareUnsigned(
-                      data, starts[i], starts[i] + lengths[i], known, 0, known.length)
-              > 0) {
+      if (known == null || sign * compare(data, starts[i], lengths[i], known) > 0) {
         if (known == null || known.length != lengths[i]) {
           valueBytes += lengths[i] + (known == null ? ARRAY_OVERHEAD : -known.length);
           known = new byte[lengths[i]];
@@ -43,6 +39,13 @@ final class BytesExtreme implements Accumulator {
         System.arraycopy(data, starts[i], known, 0, known.length);
       }
     }
+  }
+
+  private static int compare(byte[] data, int start, int length, byte[] known) {
+    int first = length == 0 || known.length == 0 ? 0 : Byte.compareUnsigned(data[start], known[0]);
+    return first != 0
+        ? first
+        : Arrays.compareUnsigned(data, start, start + length, known, 0, known.length);
   }
 
   @Override

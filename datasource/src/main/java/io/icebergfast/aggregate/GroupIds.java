@@ -1,28 +1,65 @@
 package io.icebergfast.aggregate;
 
-import static java.util.Objects.requireNonNull;
-
 import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.GroupHashTable;
+import io.icebergfast.vector.LongVector;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Numbers the groups from zero. Where keys come from small dictionaries, their ids do so. */
+/**
+ * Numbers the groups from zero. While every key has few values, a row's combination of their codes
+ * is looked up in an array, and only a new combination is hashed.
+ */
 final class GroupIds {
-  // The table of combinations stays within the processor's cache.
+  // The array stays within the processor's cache.
   private static final int MAX_COMBINATIONS = 1 << 16;
+
+  /** Gives one key's values small codes: their dictionary's ids, or else numbers of its own. */
+  private static final class Coder {
+    private @Nullable GroupHashTable seen;
+    private int[] numbers = {};
+    // What the codes are relative to, and how many there can be.
+    @Nullable Object source;
+    int radix;
+    int[] codes = numbers;
+
+    /** Returns whether the column has codes. The last one is for null. */
+    boolean encode(FlatVector column, boolean mayHash) {
+      FlatVector dictionary = column.dictionary();
+      if (dictionary != null) {
+        source = dictionary;
+        radix = dictionary.size() + 1;
+        codes = column.ids();
+        return true;
+      } else if (!mayHash || !(column instanceof LongVector)) {
+        return false;
+      }
+      seen = seen == null ? new GroupHashTable(new FlatVector[] {new LongVector()}, 0) : seen;
+      numbers = numbers.length < column.size() ? new int[column.size()] : numbers;
+      seen.addAll(new FlatVector[] {column}, numbers);
+      source = seen;
+      radix = 2 * Integer.highestOneBit(seen.size());
+      codes = numbers;
+      return true;
+    }
+  }
 
   private final FlatVector[] keys;
   private final GroupHashTable table;
-  private final @Nullable FlatVector[] dictionaries;
-  // For each combination of those dictionaries' ids and null, its group plus one, or zero.
+  private final List<Coder> coders;
+  // Hashing a key apart pays only beside other keys, and only while the combinations are few.
+  private boolean mayHashApart;
+  // For each combination of codes, its group plus one, or zero.
   private int[] groupOfCombination = {};
+  private boolean stale;
 
   GroupIds(FlatVector[] like) {
     this.keys = Stream.of(like).map(FlatVector::newVector).toArray(FlatVector[]::new);
     this.table = new GroupHashTable(keys, 0);
-    this.dictionaries = new FlatVector[like.length];
+    this.coders = Stream.generate(Coder::new).limit(like.length).toList();
+    this.mayHashApart = like.length > 1;
   }
 
   /** The keys of each group. */
@@ -35,17 +72,18 @@ final class GroupIds {
   }
 
   void assign(FlatVector[] columns, int[] groups) {
-    if (!useDictionaries(columns)) {
+    if (!encode(columns)) {
       table.addAll(columns, groups);
       return;
     }
     int count = columns[0].size();
     Arrays.fill(groups, 0, count, 0);
-    for (FlatVector column : columns) {
-      int[] ids = column.ids();
-      int nullId = requireNonNull(column.dictionary()).size();
+    for (int i = 0; i < columns.length; i++) {
+      FlatVector column = columns[i];
+      int[] codes = coders.get(i).codes;
+      int radix = coders.get(i).radix;
       for (int row = 0; row < count; row++) {
-        groups[row] = groups[row] * (nullId + 1) + (column.isNullAt(row) ? nullId : ids[row]);
+        groups[row] = groups[row] * radix + (column.isNullAt(row) ? radix - 1 : codes[row]);
       }
     }
     int[] known = groupOfCombination;
@@ -58,19 +96,23 @@ final class GroupIds {
   }
 
   @SuppressWarnings("ReferenceEquality")
-  private boolean useDictionaries(FlatVector[] columns) {
+  private boolean encode(FlatVector[] columns) {
     long combinations = 1;
-    boolean same = true;
     for (int i = 0; i < columns.length; i++) {
-      FlatVector dictionary = columns[i].dictionary();
-      if (dictionary == null || (combinations *= dictionary.size() + 1) > MAX_COMBINATIONS) {
+      Coder coder = coders.get(i);
+      Object source = coder.source;
+      int radix = coder.radix;
+      boolean encoded = coder.encode(columns[i], mayHashApart);
+      stale |= coder.source != source || coder.radix != radix;
+      combinations *= coder.radix;
+      if (!encoded || combinations > MAX_COMBINATIONS) {
+        mayHashApart = false;
         return false;
       }
-      same &= dictionary == dictionaries[i];
     }
-    if (!same) {
-      Arrays.setAll(dictionaries, i -> columns[i].dictionary());
+    if (stale) {
       groupOfCombination = new int[(int) combinations];
+      stale = false;
     }
     return true;
   }

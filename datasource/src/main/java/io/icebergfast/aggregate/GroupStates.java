@@ -79,17 +79,26 @@ final class GroupStates {
     input.nulls =
         input.nulls.length < rows.length ? Arrays.copyOf(input.nulls, rows.length) : input.nulls;
     int count = 0;
-    for (int row = 0; row < values.size(); row++) {
-      int group = groups == null ? 0 : groups[row];
-      int isNull = values.isNullAt(row) ? 1 : 0;
-      input.nulls[group] += isNull;
+    for (int row = 0, size = values.size(); row < size; row++) {
       presentRows[count] = row;
-      presentGroups[count] = group;
-      count += 1 - isNull;
+      count += values.isNullAt(row) ? 0 : 1;
+    }
+    if (groups == null) {
+      input.nulls[0] += values.size() - count;
+    } else {
+      for (int row = 0, size = values.size(); row < size; row++) {
+        input.nulls[groups[row]] += values.isNullAt(row) ? 1 : 0;
+      }
+      for (int i = 0; i < count; i++) {
+        presentGroups[i] = groups[presentRows[i]];
+      }
     }
     FlatVector present = values instanceof BytesVector ? presentBytes : presentLongs;
-    present.select(values, presentRows, input.accumulators.isEmpty() ? 0 : count);
+    present.clear();
     for (Accumulator accumulator : input.accumulators) {
+      if (present.size() < count) {
+        present.gather(values, presentRows, 0, count);
+      }
       accumulator.add(present, groups == null ? null : presentGroups);
     }
   }

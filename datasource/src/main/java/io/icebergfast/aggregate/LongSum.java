@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** SUM of integers. */
 final class LongSum implements Accumulator {
+  private static final long SAFE = 1L << 61;
+
   private final boolean exact;
   private long[] sums = {};
 
@@ -25,7 +27,9 @@ final class LongSum implements Accumulator {
     long[] in = ((LongVector) values).values();
     int count = values.size();
     long overflows = 0;
-    if (groups == null) {
+    if (groups == null && addSmall(in, count)) {
+      return;
+    } else if (groups == null) {
       long sum = sums[0];
       for (int i = 0; i < count; i++) {
         long next = sum + in[i];
@@ -45,6 +49,20 @@ final class LongSum implements Accumulator {
       // Raises the error that Spark's own SUM does.
       var unused = MathUtils.addExact(Long.MAX_VALUE, 1L, null);
     }
+  }
+
+  /** A loop that the JIT can vectorize, for when no sum on the way can have overflowed. */
+  private boolean addSmall(long[] in, int count) {
+    long sum = 0;
+    long magnitudes = 0;
+    for (int i = 0; i < count; i++) {
+      sum += in[i];
+      magnitudes |= in[i] ^ (in[i] >> 63);
+    }
+    boolean safe =
+        !exact || (magnitudes < SAFE / Math.max(1, count) && sums[0] > -SAFE && sums[0] < SAFE);
+    sums[0] += safe ? sum : 0;
+    return safe;
   }
 
   @Override

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 public final class Constant extends VectorExpression {
   private final FlatVector vector;
   private final @Nullable Object value;
+  private int filled;
 
   /**
    * The value is a {@code Long} or a {@code byte[]}; {@code ofBytes} says which a null would be.
@@ -22,9 +23,13 @@ public final class Constant extends VectorExpression {
 
   @Override
   FlatVector compute(Batch batch) {
-    if (vector.size() != batch.size()) {
+    if (value instanceof Long && batch.size() <= filled) {
+      // The array still holds the value.
+      return newLongs(batch.size());
+    } else if (vector.size() != batch.size()) {
       vector.clear();
       vector.appendCopies(value, batch.size());
+      filled = batch.size();
     }
     return vector;
   }

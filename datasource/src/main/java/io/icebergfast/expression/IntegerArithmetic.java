@@ -79,7 +79,7 @@ public final class IntegerArithmetic extends VectorExpression {
 
   private void divide(long[] a, long[] b, LongVector result) {
     long[] out = result.values();
-    for (int i = 0; i < result.size(); i++) {
+    for (int i = 0, count = result.size(); i < count; i++) {
       out[i] = result.isNullAt(i) ? 0 : divide(a[i], b[i]);
     }
   }

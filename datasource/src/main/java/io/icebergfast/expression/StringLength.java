@@ -23,9 +23,10 @@ public final class StringLength extends VectorExpression {
     int[] lengths = in.lengths();
     LongVector result = longsLike(in);
     long[] out = result.values();
+    boolean byteEach = inBytes || Words.isAscii(in);
     for (int i = 0; i < batch.size(); i++) {
       out[i] =
-          inBytes || Words.isAscii(data, starts[i], lengths[i])
+          byteEach || Words.isAscii(data, starts[i], lengths[i])
               ? lengths[i]
               : UTF8String.fromBytes(data, starts[i], lengths[i]).numChars();
     }

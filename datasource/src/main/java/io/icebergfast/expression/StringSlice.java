@@ -23,8 +23,9 @@ public final class StringSlice extends VectorExpression {
     int[] starts = in.starts();
     int[] lengths = in.lengths();
     BytesVector result = (BytesVector) emptyVector(true);
+    boolean allAscii = Words.isAscii(in);
     for (int i = 0; i < batch.size(); i++) {
-      if (Words.isAscii(data, starts[i], lengths[i])) {
+      if (allAscii || Words.isAscii(data, starts[i], lengths[i])) {
         long first = position < 0 ? (long) lengths[i] + position : Math.max(0, position - 1);
         int from = (int) Math.max(0, Math.min(lengths[i], first));
         int to = (int) Math.max(from, Math.min(lengths[i], first + length));

@@ -1,5 +1,6 @@
 package io.icebergfast.expression;
 
+import io.icebergfast.vector.BytesVector;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -17,6 +18,21 @@ final class Words {
 
   static long at(byte[] data, int index) {
     return (long) LITTLE_ENDIAN.get(data, index);
+  }
+
+  /** True only if all are. It tests them in one go where they lie close together, as in a page. */
+  static boolean isAscii(BytesVector strings) {
+    int[] starts = strings.starts();
+    int[] lengths = strings.lengths();
+    int from = Integer.MAX_VALUE;
+    int to = 0;
+    long bytes = 0;
+    for (int i = 0, size = strings.size(); i < size; i++) {
+      from = Math.min(from, starts[i]);
+      to = Math.max(to, starts[i] + lengths[i]);
+      bytes += lengths[i] + Integer.BYTES;
+    }
+    return to - from <= 2 * bytes && isAscii(strings.data(), from, to - from);
   }
 
   static boolean isAscii(byte[] data, int start, int length) {

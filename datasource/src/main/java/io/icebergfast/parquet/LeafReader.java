@@ -82,6 +82,10 @@ public final class LeafReader implements RowFilter.Column {
     return requireNonNull(type);
   }
 
+  public boolean holdsBytes() {
+    return vector instanceof BytesVector;
+  }
+
   public PageReader pages() {
     return pages;
   }

@@ -191,11 +191,20 @@ final class ValueDecoder {
     slices.borrow(array, count);
     int[] starts = slices.starts();
     int[] lengths = slices.lengths();
+    int first = in.skip(0);
+    int end = first + in.remaining();
+    int at = first;
     for (int i = 0; i < count; i++) {
-      int length = LittleEndian.intAt(array, in.skip(Integer.BYTES));
-      starts[i] = in.skip(length);
+      int length = end - at < Integer.BYTES ? -1 : LittleEndian.intAt(array, at);
+      at += Integer.BYTES;
+      if (length < 0 || length > end - at) {
+        throw new CorruptFileException("a page is too short for its values");
+      }
+      starts[i] = at;
       lengths[i] = length;
+      at += length;
     }
+    var unused = in.skip(at - first);
   }
 
   private Slice interleave(int width, int count) {

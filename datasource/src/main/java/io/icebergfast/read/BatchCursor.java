@@ -7,10 +7,14 @@ import java.util.Set;
 
 /** Cuts a set of rows into batches, and keeps the leaf readers in step with it. */
 final class BatchCursor {
+  // Strings from two pages have to be copied, so a batch ends with their page. With more such
+  // columns than this, that would make batches too short.
+  private static final int MOST_BOUNDING_STRINGS = 8;
+
   private final BitSet candidates;
   private final int batchSize;
   private final LeafReader[] leaves;
-  private final boolean[] tested;
+  private final boolean[] bounding;
   private int next;
   private int runEnd;
 
@@ -21,9 +25,12 @@ final class BatchCursor {
     this.candidates = candidates;
     this.batchSize = batchSize;
     this.leaves = leaves.toArray(LeafReader[]::new);
-    this.tested = new boolean[this.leaves.length];
-    for (int i = 0; i < this.tested.length; i++) {
-      this.tested[i] = tested.contains(this.leaves[i]);
+    this.bounding = new boolean[this.leaves.length];
+    boolean fewStrings =
+        leaves.stream().filter(LeafReader::holdsBytes).count() <= MOST_BOUNDING_STRINGS;
+    for (int i = 0; i < this.bounding.length; i++) {
+      this.bounding[i] =
+          tested.contains(this.leaves[i]) || (fewStrings && this.leaves[i].holdsBytes());
     }
   }
 
@@ -41,7 +48,7 @@ final class BatchCursor {
     int end = Integer.MAX_VALUE;
     for (int i = 0; i < leaves.length; i++) {
       int pieceEnd = leaves[i].advanceTo(next);
-      end = tested[i] ? Math.min(end, pieceEnd) : end;
+      end = bounding[i] ? Math.min(end, pieceEnd) : end;
     }
     do {
       int to = (int) Math.min(Math.min(runEnd, end), (long) next + batchSize - rows.count());

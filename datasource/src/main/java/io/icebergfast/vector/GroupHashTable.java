@@ -119,13 +119,18 @@ public final class GroupHashTable {
     }
     makeRoom(count);
     long[] values = ((LongVector) columns[0]).values();
-    // A pass without a branch, so that the CPU waits for many cache misses at once.
+    // In passes without a branch, so that the CPU waits for many cache misses at once.
     for (int row = 0; row < count; row++) {
       numbers[row] = slots[LongVector.hashOf(values[row]) & (slots.length - 1)] - 1;
     }
     LongVector known = (LongVector) keys[0];
+    long[] stored = known.values();
+    for (int row = size == 0 ? count : 0; row < count; row++) {
+      long bits = stored[Math.max(0, numbers[row])] ^ values[row];
+      numbers[row] |= (int) ((bits | -bits) >> 63);
+    }
     for (int row = 0; row < count; row++) {
-      if (numbers[row] < 0 || known.getLong(numbers[row]) != values[row]) {
+      if (numbers[row] < 0) {
         int slot = slotOf(values[row], LongVector.hashOf(values[row]));
         if (slots[slot] == 0) {
           known.appendLong(values[row]);
@@ -140,7 +145,11 @@ public final class GroupHashTable {
     if (size + more > slots.length / 2) {
       slots = new int[Math.multiplyExact(Integer.highestOneBit(size + more - 1), 4)];
       for (int number = 0; number < size; number++) {
-        slots[slotOf(keys, number)] = number + 1;
+        int slot = hash(keys, number) & (slots.length - 1);
+        while (slots[slot] != 0) {
+          slot = (slot + 1) & (slots.length - 1);
+        }
+        slots[slot] = number + 1;
       }
     }
   }
@@ -166,16 +175,20 @@ public final class GroupHashTable {
     if (isOneLong(columns)) {
       return slotOf(columns[0].getLong(row), columns[0].hash(row));
     }
-    int hash = 0;
-    for (FlatVector column : columns) {
-      hash = hash * 31 + (column.isNullAt(row) ? 0 : column.hash(row));
-    }
     int mask = slots.length - 1;
-    int slot = hash & mask;
+    int slot = hash(columns, row) & mask;
     while (slots[slot] != 0 && !holds(slots[slot] - 1, columns, row)) {
       slot = (slot + 1) & mask;
     }
     return slot;
+  }
+
+  private static int hash(FlatVector[] columns, int row) {
+    int hash = 0;
+    for (FlatVector column : columns) {
+      hash = hash * 31 + (column.isNullAt(row) ? 0 : column.hash(row));
+    }
+    return hash;
   }
 
   private boolean holds(int number, FlatVector[] columns, int row) {

@@ -56,6 +56,18 @@ public abstract sealed class Vector extends ColumnVector
     nulls[row] = true;
   }
 
+  /** A flag for each row, for the caller to write and then to call {@link #nullsWritten}. */
+  public final boolean[] nullsToWrite() {
+    setNull(size - 1);
+    return nulls;
+  }
+
+  public final void nullsWritten() {
+    while (nullsEnd > 0 && !nulls[nullsEnd - 1]) {
+      nullsEnd--;
+    }
+  }
+
   /** Makes null every row that is null in another vector. */
   public final void addNullsOf(Vector other) {
     if (other.nullsEnd > 0) {

@@ -1,6 +1,7 @@
 package io.icebergfast.extensions.vectorized;
 
 import io.icebergfast.expression.AndOr;
+import io.icebergfast.expression.Choice;
 import io.icebergfast.expression.ColumnPath;
 import io.icebergfast.expression.Comparison;
 import io.icebergfast.expression.Conditional;
@@ -27,10 +28,12 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Add;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.CaseWhen;
+import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.ElementAt;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
@@ -48,12 +51,15 @@ import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.LessThan;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Multiply;
 import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.expressions.Subtract;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NumericType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,6 +67,9 @@ import org.jspecify.annotations.Nullable;
  * same batches, because they share what they have in common.
  */
 public final class ExpressionTranslator {
+  // Beyond four branches, computing each for every row costs more than picking its rows.
+  private static final int MOST_EAGER_PARTS = 9;
+
   // Zero within a function that already runs on a dictionary.
   private final int maxDictionarySize;
   private final Map<Expression, VectorExpression> known = new HashMap<>();
@@ -119,7 +128,12 @@ public final class ExpressionTranslator {
   private @Nullable VectorExpression kernel(Expression expression) {
     List<Expression> parts = Plans.list(expression.children());
     boolean ofBytes = SparkValues.isText(expression.dataType());
-    if (expression instanceof And || expression instanceof Or) {
+    if ((expression instanceof If || expression instanceof CaseWhen)
+        && !ofBytes
+        && parts.size() <= MOST_EAGER_PARTS
+        && parts.stream().skip(1).allMatch(ExpressionTranslator::isCheap)) {
+      return choice(parts);
+    } else if (expression instanceof And || expression instanceof Or) {
       return new AndOr(expression instanceof And, translate(parts.get(0)), branch(parts.get(1)));
     } else if (expression instanceof Not not) {
       return new Comparison(Comparison.Operator.EQUAL, translate(not.child()), Constant.of(0));
@@ -141,6 +155,35 @@ public final class ExpressionTranslator {
     VectorExpression function = NumberFunctions.translate(expression, this::translate);
     function = function != null ? function : StringFunctions.translate(expression, this::translate);
     return function != null ? function : TimeFunctions.translate(expression, this::translate);
+  }
+
+  /** Whether it takes a few instructions, and is seldom what a condition guards against. */
+  private static boolean isCheap(Expression expression) {
+    boolean cheap =
+        expression instanceof Add
+            || expression instanceof Subtract
+            || expression instanceof Multiply
+            || expression instanceof Cast
+            || (expression instanceof BinaryComparison && !(expression instanceof EqualNullSafe));
+    return expression instanceof Literal
+        || isPath(expression)
+        || (cheap
+            && !SparkValues.isText(expression.dataType())
+            && expression
+                .children()
+                .forall(part -> part.dataType() instanceof NumericType && isCheap(part)));
+  }
+
+  private VectorExpression choice(List<Expression> parts) {
+    return switch (parts.size()) {
+      case 0 -> new Constant(null, false);
+      case 1 -> translate(parts.get(0));
+      default ->
+          new Choice(
+              translate(parts.get(0)),
+              translate(parts.get(1)),
+              choice(parts.subList(2, parts.size())));
+    };
   }
 
   /** Of conditions and values in turn, and perhaps a last value. */

@@ -83,7 +83,7 @@ class ExpressionTranslatorTest {
         l = m; l < m; l <= m; l > m; l >= m; i != j; x = y; x < y; x >= y; f <= 0F; s = t; s < t; s >= t; a < b; w > 1.5; w = v; v * 2 <= a; p < q
         p AND q; p OR q; NOT p; (p AND i > 0) OR (q AND l < m); j != 0 AND i / j > 1; l IS NULL; s IS NOT NULL; (i + j) IS NULL
         i IN (1, 2, -1); l IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12); s IN ('a', '', 'ab'); a IN (0.01, -1.00); w IN (1E-10BD, 5); d NOT IN (DATE '2024-03-10', DATE '1970-01-01')
-        if(p, l, m); if(j = 0, NULL, i div j); CASE WHEN p THEN s WHEN q THEN t END; CASE WHEN i > 0 THEN 'up' WHEN i < 0 THEN 'down' ELSE s END
+        if(p, l, m); if(p, x * 2, NULL); CASE WHEN i < j THEN a + b WHEN q THEN w END; if(j = 0, NULL, i div j); CASE WHEN p THEN s WHEN q THEN t END; CASE WHEN i > 0 THEN 'up' WHEN i < 0 THEN 'down' ELSE s END
         CASE WHEN p THEN w WHEN q THEN a ELSE 0 END; coalesce(x, y); coalesce(s, t, 'none'); coalesce(i, j + 1, i * j); if(p, if(q, i, j), coalesce(j, 0))
         length(s); octet_length(s); substring(s, 2, 3); substring(s, 0, 2); substring(s, -3, 2); substring(s, -30, 28); substring(s, 4); substring(s, 3, -1)
         startswith(s, 'a'); endswith(s, 'é'); contains(s, 'user 42'); contains(s, 'b'); contains(s, ''); s LIKE '%a%b%'; s LIKE 'a%b%a'; s LIKE '%89%01%'
