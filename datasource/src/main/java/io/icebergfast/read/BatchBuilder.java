@@ -9,7 +9,9 @@ import java.util.BitSet;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
 
-/** Applies the filter, the deletes and the projection to consecutive rows of a file. */
+/**
+ * Applies the filter, joins' keys, the deletes and the projection to consecutive rows of a file.
+ */
 final class BatchBuilder {
   private final ReadContext context;
   private final Deletes deletes;
@@ -18,6 +20,7 @@ final class BatchBuilder {
   private final Rows rows = new Rows();
   private final Rows live = new Rows();
   private final Projection projection;
+  private final RowFilter joinFilter;
   private final RowFilter keyFilter;
   private BitSet livePositions = new BitSet();
 
@@ -34,6 +37,7 @@ final class BatchBuilder {
     this.flagsDeletes = context.spec().request().flagsDeletes();
     this.projection =
         new Projection(context.spec().request().columns(), columns, data, firstRow, live);
+    this.joinFilter = JoinKeyFilter.bind(context.joinKeys(), keys);
     this.keyFilter = deletes.keyFilter(keys::values);
   }
 
@@ -58,6 +62,7 @@ final class BatchBuilder {
     Counters counters = context.counters();
     int decoded = rows.count();
     filter.apply(rows);
+    joinFilter.apply(rows);
     int matching = rows.count();
     if (matching > 0 && flagsDeletes) {
       findLiveRows();

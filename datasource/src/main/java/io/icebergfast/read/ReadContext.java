@@ -17,6 +17,7 @@ import io.icebergfast.parquet.ParquetFile;
 import io.icebergfast.plan.TopNThreshold;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.iceberg.mapping.NameMapping;
@@ -45,6 +46,7 @@ public final class ReadContext implements AutoCloseable {
   private final IdentityHashMap<Setting<Boolean>, Boolean> switches = new IdentityHashMap<>();
   private final @Nullable TopNThreshold topN;
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+  private List<JoinKeyFilter> joinKeys = List.of();
   private int residualPause;
   private long rowsReturned;
   private boolean filterHitsMostPages;
@@ -93,6 +95,15 @@ public final class ReadContext implements AutoCloseable {
 
   public ReadAhead budget() {
     return budget;
+  }
+
+  /** Has every file of this task drop the rows that fail these. Call it before the read starts. */
+  public void filterBy(List<JoinKeyFilter> filters) {
+    joinKeys = filters;
+  }
+
+  List<JoinKeyFilter> joinKeys() {
+    return joinKeys;
   }
 
   @Nullable NameMapping nameMapping() {

@@ -20,7 +20,7 @@ final class RowGroupRead implements ReadUnit {
   private final ReadContext context;
   private final RowGroupState state;
   private final BatchBuilder batches;
-  private final Set<LeafReader> deleteKeys;
+  private final Set<LeafReader> keyColumns;
   private final Iterator<Step> steps;
   private boolean isHead;
   private @Nullable Step running;
@@ -34,9 +34,9 @@ final class RowGroupRead implements ReadUnit {
     this.context = context;
     this.batches =
         new BatchBuilder(context, output, keys, file.data(), file.deletes(), group.firstRow());
-    this.deleteKeys = keys.leaves();
+    this.keyColumns = keys.leaves();
     this.state =
-        new RowGroupState(columns, LeafReaders.union(output.leaves(), deleteKeys), fromRow, toRow);
+        new RowGroupState(columns, LeafReaders.union(output.leaves(), keyColumns), fromRow, toRow);
     this.steps = steps().iterator();
   }
 
@@ -123,7 +123,7 @@ final class RowGroupRead implements ReadUnit {
               batches.start(state.candidates, !state.decoded),
               LeafReaders.batchSize(columns, state.group, context),
               columns,
-              LeafReaders.union(state.filter.columns(), deleteKeys));
+              LeafReaders.union(state.filter.columns(), keyColumns));
     }
     ColumnarBatch batch = batches.next(cursor, state.filter.filter(), !state.decoded);
     if (batch == null) {

@@ -8,7 +8,10 @@ record StatisticsAnswer(RowGroupState state) implements Step {
   @Override
   public void start() {
     AggregateSpec aggregate = state.context.spec().request().aggregate();
-    if (aggregate == null || !state.condition.isTrue() || !state.file.data().deletes().isEmpty()) {
+    if (aggregate == null
+        || !state.condition.isTrue()
+        || !state.context.joinKeys().isEmpty()
+        || !state.file.data().deletes().isEmpty()) {
       return;
     }
     StatisticsRows rows =

@@ -6,6 +6,7 @@ import io.icebergfast.deletes.SplitDeletes;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.plan.FileSlice;
+import io.icebergfast.read.JoinKeyFilter;
 import io.icebergfast.read.ReadContext;
 import io.icebergfast.read.ReadSpec;
 import io.icebergfast.read.SplitReader;
@@ -20,6 +21,7 @@ import org.apache.spark.rdd.InputFileBlockHolder;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.spark.util.CollectionAccumulator;
 import org.jspecify.annotations.Nullable;
 
 /** One split's batches, with the bookkeeping that Spark expects of a reader. */
@@ -39,8 +41,19 @@ final class FastBatchReader implements PartitionReader<ColumnarBatch> {
       ScanEnvironment environment,
       ReadSpec spec,
       List<FileSlice> slices,
-      CountersAccumulator taskCounters) {
+      List<JoinKeyFilter.Keys> joinKeys,
+      CountersAccumulator taskCounters,
+      CollectionAccumulator<JoinKeys.Outcome> keyOutcomes) {
     ReadContext context = new ReadContext(environment.resources(), spec, counters);
+    List<JoinKeyFilter> filters = joinKeys.stream().map(JoinKeyFilter::new).toList();
+    context.filterBy(filters);
+    context.onClose(
+        () ->
+            filters.forEach(
+                filter ->
+                    keyOutcomes.add(
+                        new JoinKeys.Outcome(
+                            filter.fieldId(), filter.removed(), filter.untested()))));
     this.bytesByTask = environment.bytesByTask();
     this.taskCounters = taskCounters;
     this.reader = SplitReader.of(context, slices, new SplitDeletes(context, slices)::of);

@@ -1,20 +1,22 @@
 package io.icebergfast.scan;
 
 import io.icebergfast.plan.Split;
-import io.icebergfast.predicate.Condition;
-import java.util.Map;
-import org.apache.iceberg.types.Types.NestedField;
+import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.HasPartitionKey;
 import org.apache.spark.sql.connector.read.InputPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A split, with the keys that joins have given this run of the scan.
- *
- * @param joinColumns the path to each column of the join filter, by its id
+ * A split, with the keys that joins have given this run of the scan. Each executor fetches those
+ * once.
  */
-record FastInputPartition(Split split, Condition joinFilter, Map<Integer, NestedField> joinColumns)
+record FastInputPartition(Split split, @Nullable Broadcast<TaskKeys.Shipped> joinKeys)
     implements InputPartition, HasPartitionKey {
+  TaskKeys keys() {
+    return joinKeys == null ? TaskKeys.NONE : joinKeys.value().get();
+  }
+
   @Override
   public String[] preferredLocations() {
     return split.hosts().toArray(String[]::new);

@@ -15,23 +15,28 @@ import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
+import org.apache.spark.util.CollectionAccumulator;
 
 /** Opens a split on an executor. */
 record FastReaderFactory(
     SerializableSupplier<ScanEnvironment> environment,
     ReadSpec spec,
     CountersAccumulator taskCounters,
+    CollectionAccumulator<JoinKeys.Outcome> keyOutcomes,
     StaleTableAccumulator alarm)
     implements PartitionReaderFactory {
   @Override
   public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
     alarm.arm();
     FastInputPartition input = (FastInputPartition) partition;
+    TaskKeys keys = input.keys();
     return new FastBatchReader(
         environment.get(),
-        input.joinFilter().isTrue() ? spec : spec.narrowed(input.joinFilter(), input.joinColumns()),
+        keys.condition().isTrue() ? spec : spec.narrowed(keys.condition(), keys.columns()),
         input.split().slices(),
-        taskCounters);
+        keys.sets(),
+        taskCounters,
+        keyOutcomes);
   }
 
   @Override

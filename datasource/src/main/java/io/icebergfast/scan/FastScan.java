@@ -13,12 +13,15 @@ import io.icebergfast.plan.SplitPolicy;
 import io.icebergfast.plan.StockTasks;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
+import io.icebergfast.predicate.Selectivity;
 import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.pushdown.TopN;
 import io.icebergfast.read.Clustering;
 import io.icebergfast.read.ReadSpec;
 import io.icebergfast.report.Fallbacks;
 import io.icebergfast.table.PinnedTable;
+import io.icebergfast.vector.LongVector;
+import io.icebergfast.vector.OrderedValues;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -29,16 +32,21 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Partitioning;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.connector.expressions.FieldReference;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
@@ -53,18 +61,22 @@ import org.apache.spark.sql.connector.read.partitioning.UnknownPartitioning;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.MapType;
 import org.jspecify.annotations.Nullable;
+import scala.collection.JavaConverters;
 
 /** A scan of data files. It is planned on first use, and again when a join's keys arrive. */
 public final class FastScan extends BaseScan
     implements SupportsReportPartitioning, SupportsRuntimeV2Filtering {
   // Up to this LIMIT, more tasks would only read rows that are thrown away.
   private static final long FEW_ROWS = 50_000;
+  // A guess for a filter of which bounds say nothing.
+  private static final double RESIDUAL_SELECTIVITY = 0.25;
 
   private final Schema projection;
   private final boolean columnar;
   private final Object identity;
-  private final JoinKeys joinKeys = new JoinKeys();
+  private final JoinKeys joinKeys = new JoinKeys(this);
   private final Map<Integer, Boolean> clustered = new HashMap<>();
+  private final Map<Integer, List<Bounds>> sampledBounds = new HashMap<>();
   private @Nullable List<PlannedFile> selection;
   private Types.@Nullable StructType groupingKey;
   private @Nullable List<Split> splits;
@@ -132,21 +144,21 @@ public final class FastScan extends BaseScan
 
   @Override
   public synchronized InputPartition[] planInputPartitions() {
-    Condition keys = joinKeys.take();
+    JoinKeys.Offer keys = joinKeys.take();
     // A join's keys only come after a limit, so they must not choose its rows.
-    if (keys.isTrue() || !isRepeatable()) {
+    if (keys.equals(JoinKeys.Offer.NONE) || !isRepeatable()) {
       if (partitions == null) {
         filesToRead = selection();
-        partitions = partitions(splits(), Condition.TRUE);
+        partitions = partitions(splits(), JoinKeys.Offer.NONE);
       }
       return partitions.clone();
     }
     // A storage-partitioned join has counted on the planned splits, so they may only lose files.
     List<Split> fixed = isGrouped() ? splits() : null;
-    filesToRead = select(request.and(keys));
+    filesToRead = keys.condition().isTrue() ? selection() : select(request.and(keys.condition()));
     return partitions(
         fixed == null ? pack(filesToRead) : Split.retain(fixed, filesToRead),
-        source.settings().get(Options.SKIP_BY_JOIN_KEYS) ? keys : Condition.TRUE);
+        settings().get(Options.SKIP_BY_JOIN_KEYS) ? keys : JoinKeys.Offer.NONE);
   }
 
   /** The splits before any join's keys. */
@@ -170,13 +182,21 @@ public final class FastScan extends BaseScan
         : packed;
   }
 
-  private InputPartition[] partitions(List<Split> packed, Condition keys) {
+  private InputPartition[] partitions(List<Split> packed, JoinKeys.Offer keys) {
     source.counters().reset(Metric.SPLITS);
     source.counters().add(Metric.SPLITS, packed.size());
-    Condition joinFilter = JoinKeys.forTasks(keys, packed.size());
-    var joinColumns = paths(joinFilter.leaves().stream().map(Condition.Leaf::fieldId));
+    Broadcast<TaskKeys.Shipped> shipped =
+        keys.equals(JoinKeys.Offer.NONE) || packed.isEmpty()
+            ? null
+            : JavaSparkContext.fromSparkContext(source.spark().sparkContext())
+                .broadcast(
+                    new TaskKeys.Shipped(
+                        new TaskKeys(
+                            keys.condition(),
+                            paths(keys.condition().leaves().stream().map(Condition.Leaf::fieldId)),
+                            keys.sets())));
     return packed.stream()
-        .map(split -> new FastInputPartition(split, joinFilter, joinColumns))
+        .map(split -> new FastInputPartition(split, shipped))
         .toArray(InputPartition[]::new);
   }
 
@@ -197,45 +217,105 @@ public final class FastScan extends BaseScan
     return !request.hasLimit() && request.topN() == null;
   }
 
-  /** Whether a join's keys for a column could skip much. */
-  public synchronized boolean canPruneByJoinKeys(String column) {
-    NestedField field = PredicateTranslator.column(projection, FieldReference.column(column));
+  /** Null if the scan takes no keys but those of Spark's own dynamic pruning. */
+  public synchronized @Nullable JoinKeys joinKeys() {
     // Spark fails a scan under any runtime filter once a storage-partitioned join has merged or
     // dropped its partitions, and that is decided later.
-    if (field == null
-        || isGrouped()
-        || !isRepeatable()
-        || selection().isEmpty()
-        || !source.settings().get(Options.SKIP_BY_JOIN_KEYS)) {
-      return false;
-    }
-    return clustered.computeIfAbsent(field.fieldId(), id -> isClustered(field));
+    return isGrouped()
+            || !isRepeatable()
+            || selection().isEmpty()
+            || !settings().get(Options.SKIP_BY_JOIN_KEYS)
+        ? null
+        : joinKeys;
   }
 
-  private boolean isClustered(NestedField field) {
-    if (specs().stream().anyMatch(spec -> !spec.getFieldsBySourceId(field.fieldId()).isEmpty())) {
-      return true;
+  /** The id of a column that can be a join's key, by the names of its structs and its own. */
+  public @Nullable Integer keyColumn(List<String> names) {
+    NestedField field =
+        PredicateTranslator.column(
+            projection, new FieldReference(JavaConverters.asScalaBuffer(names).toList()));
+    return field == null || OrderedValues.isFloating(field.type()) ? null : field.fieldId();
+  }
+
+  /** The rows of the files that the filter leaves. */
+  public long fileRows() {
+    return selection().stream().mapToLong(file -> Math.max(0, file.recordCount())).sum();
+  }
+
+  /** The rows of the whole table, as far as its snapshot says. */
+  public long tableRows() {
+    Long snapshotId = source.version().snapshotId();
+    Snapshot snapshot = snapshotId == null ? null : source.table().metadata().snapshot(snapshotId);
+    Map<String, String> summary = snapshot == null ? null : snapshot.summary();
+    return Math.max(
+        fileRows(),
+        summary == null ? 0 : NumberUtils.toLong(summary.get(SnapshotSummary.TOTAL_RECORDS_PROP)));
+  }
+
+  /** A guess of the share of {@link #fileRows} that the filter keeps. */
+  public double selectivity() {
+    return Selectivity.of(request.filter().condition(), source.table().schema(), this::sampleBounds)
+        * Math.pow(RESIDUAL_SELECTIVITY, request.filter().residuals().size());
+  }
+
+  /** A guess of how many values a column can have: the rows, or fewer if its range is small. */
+  public long mostDistinctValues(int fieldId) {
+    double least = Double.POSITIVE_INFINITY;
+    double greatest = Double.NEGATIVE_INFINITY;
+    for (Bounds files : sampleBounds(fieldId)) {
+      for (int file = 0;
+          files.lower() instanceof LongVector && file < files.flags().length;
+          file++) {
+        if (files.has(file, Bounds.BOUNDED)) {
+          least = Math.min(least, (double) files.lower().getLong(file));
+          greatest = Math.max(greatest, (double) files.upper().getLong(file));
+        }
+      }
     }
-    List<Bounds> ofFiles =
-        source.planner().sampleBounds(field.fieldId(), request.filter().condition());
+    return least > greatest
+        ? fileRows()
+        : (long) Math.min((double) fileRows(), greatest - least + 1);
+  }
+
+  private synchronized List<Bounds> sampleBounds(int fieldId) {
+    return sampledBounds.computeIfAbsent(
+        fieldId, id -> source.planner().sampleBounds(id, request.filter().condition()));
+  }
+
+  boolean isPartitionSource(int fieldId) {
+    return specs().stream().anyMatch(spec -> !spec.getFieldsBySourceId(fieldId).isEmpty());
+  }
+
+  /** Whether a join's keys for a column could skip files or pages. */
+  public synchronized boolean isClustered(int fieldId) {
+    return clustered.computeIfAbsent(
+        fieldId, id -> !selection().isEmpty() && (isPartitionSource(id) || hasDistinctRanges(id)));
+  }
+
+  private boolean hasDistinctRanges(int fieldId) {
     PlannedFile largest =
         Collections.max(selection(), Comparator.comparingLong(data -> data.file().length()));
     return Clustering.holds(
-        source.table().resources(), spec(), field, ofFiles, largest, source.counters());
-  }
-
-  /** Notes that a column's keys will come from a subquery with a limit, and may be incomplete. */
-  public synchronized void expectKeySubquery(String column) {
-    joinKeys.expectSubquery(projection.asStruct().field(column).fieldId());
+        source.table().resources(),
+        spec(),
+        source.table().types().pathTo(fieldId),
+        sampleBounds(fieldId),
+        largest,
+        source.counters());
   }
 
   @Override
   public synchronized PartitionReaderFactory createReaderFactory() {
     if (!taskCounters.isRegistered()) {
       source.spark().sparkContext().register(taskCounters);
+      source.spark().sparkContext().register(joinKeys.outcomes);
     }
     return new FastReaderFactory(
-        source.environment(), spec(), taskCounters, StaleTableAccumulator.of(source));
+        source.environment(),
+        spec(),
+        taskCounters,
+        joinKeys.outcomes,
+        StaleTableAccumulator.of(source));
   }
 
   private ReadSpec spec() {
@@ -296,7 +376,7 @@ public final class FastScan extends BaseScan
   public synchronized void filter(Predicate[] predicates) {
     // Planned first, so that the counts which remain are those under the keys.
     var unused = selection();
-    joinKeys.offer(predicates, source.table().schema(), source.counters());
+    joinKeys.offer(predicates);
   }
 
   @Override
@@ -309,11 +389,16 @@ public final class FastScan extends BaseScan
             .filter(id -> projection.findField(id) == null)
             .mapToInt(id -> SparkSchemaUtil.convert(schema.findType(id)).defaultSize())
             .sum();
-    long rows = selection().stream().mapToLong(file -> Math.max(0, file.recordCount())).sum();
+    long rows = fileRows();
     if (columnStats == null) {
       columnStats = ColumnEstimate.of(source, request, rows);
     }
     return ScanStatistics.of(rows, readSchema().defaultSize(), droppedWidth, columnStats);
+  }
+
+  /** What the keys of each join did, for a report. */
+  public synchronized List<String> describeJoinKeys() {
+    return joinKeys.describe();
   }
 
   /** Whether the scan could skip anything by a predicate. */

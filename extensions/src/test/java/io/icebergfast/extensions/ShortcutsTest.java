@@ -362,6 +362,6 @@ final class ShortcutsTest {
             Queries.text(
                 spark,
                 "EXPLAIN ANALYZE SELECT body FROM events JOIN picks ON id = event WHERE batch = 2"))
-        .containsPattern("join keys +300");
+        .containsPattern("join keys +id: 300 keys");
   }
 }

@@ -53,6 +53,13 @@ public final class ExplainAnalyze {
                 Metric.Unit.NANOS.format(System.nanoTime() - start)));
     IdentityHashMap<Counters, List<String>> unpushed = unpushedFilters(execution.optimizedPlan());
     IdentityHashMap<Counters, String> aggregates = aggregates(execution.executedPlan());
+    IdentityHashMap<Counters, List<String>> joinKeys = new IdentityHashMap<>();
+    for (LogicalPlan node : Plans.nodes(execution.optimizedPlan())) {
+      if (node instanceof DataSourceV2ScanRelation relation
+          && relation.scan() instanceof FastScan scan) {
+        joinKeys.put(scan.record().driver(), scan.describeJoinKeys());
+      }
+    }
     scans.forEach(
         scan ->
             text.append('\n')
@@ -60,7 +67,8 @@ public final class ExplainAnalyze {
                     ScanReportText.of(
                         scan,
                         unpushed.getOrDefault(scan.driver(), List.of()),
-                        aggregates.getOrDefault(scan.driver(), ""))));
+                        aggregates.getOrDefault(scan.driver(), ""),
+                        joinKeys.getOrDefault(scan.driver(), List.of()))));
     if (scans.isEmpty()) {
       text.append(
           "No scan ran through iceberg-fast: the query reads no Iceberg table, or only cached data or metadata tables, or iceberg-fast is switched off.\n");

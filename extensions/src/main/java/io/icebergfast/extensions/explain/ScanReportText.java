@@ -63,7 +63,8 @@ final class ScanReportText {
   }
 
   /** {@code unpushed} are the filters directly above the scan that it could not use. */
-  static String of(ScanRecord scan, List<String> unpushed, String aggregate) {
+  static String of(
+      ScanRecord scan, List<String> unpushed, String aggregate, List<String> joinKeys) {
     ScanReportText funnel = new ScanReportText(scan);
     ScanRecord.Pushdown pushdown = scan.pushdown();
     funnel
@@ -79,6 +80,7 @@ final class ScanReportText {
     funnel.line("reason", scan.isSampled() ? MarkSampledScans.REASON : "");
     if (pushdown != null) {
       funnel.request(pushdown, unpushed);
+      joinKeys.forEach(join -> funnel.line("join keys", join));
       funnel.levels();
       funnel.line("aggregate", aggregate);
       funnel.costs();
@@ -105,7 +107,7 @@ final class ScanReportText {
                 : "; "
                     + value(Metric.FILES_LEFT_UNOPENED)
                     + " of the files read were never opened"));
-    line("join keys", scan.get(Metric.JOIN_KEYS) == 0 ? "" : value(Metric.JOIN_KEYS));
+
     line("limit", pushdown.limit() == Long.MAX_VALUE ? "" : String.valueOf(pushdown.limit()));
   }
 

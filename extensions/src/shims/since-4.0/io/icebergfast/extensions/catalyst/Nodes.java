@@ -3,7 +3,6 @@ package io.icebergfast.extensions.catalyst;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -26,15 +25,19 @@ public final class Nodes {
     return new Aggregate(Plans.seq(keys), Plans.seq(results), child, Option.empty());
   }
 
-  /** Prunes a column by one of a join's keys, if the small side is broadcast. */
+  /** Prunes a column by one of a join's keys, which are those of its broadcast if it has one. */
   public static Expression broadcastKeys(
-      Attribute column, LogicalPlan small, List<Expression> keys, int index) {
+      Expression column,
+      LogicalPlan small,
+      List<Expression> keys,
+      int index,
+      boolean onlyInBroadcast) {
     return new DynamicPruningSubquery(
         column,
         small,
         Plans.seq(keys),
         Plans.seq(List.<Object>of(index)),
-        true,
+        onlyInBroadcast,
         NamedExpression.newExprId(),
         Option.empty());
   }

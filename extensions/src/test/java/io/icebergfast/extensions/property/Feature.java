@@ -2,6 +2,7 @@ package io.icebergfast.extensions.property;
 
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.vectorized.VectorAggregateExec;
+import io.icebergfast.scan.FastScan;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
@@ -10,6 +11,7 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.WholeStageCodegenExec;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.apache.spark.sql.execution.exchange.Exchange;
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
 import org.apache.spark.sql.execution.joins.ShuffledJoin;
@@ -27,6 +29,8 @@ enum Feature {
   STORAGE_PARTITIONED_JOIN(2, "storage-partitioned joins"),
   VECTORIZED_AGGREGATE(15, "partial aggregates on columns"),
   VECTORIZED_EXPRESSIONS(5, "aggregates of drawn expressions on columns"),
+  KEYS_IN_A_CHAIN(2, "chains of joins in which a scan got keys"),
+  KEYS_ON_ROWS(1, "joins whose keys removed rows"),
   NEGATIVE_ZERO(1, "answers that hold -0.0");
 
   private final int leastPercent;
@@ -72,8 +76,22 @@ enum Feature {
       case VECTORIZED_AGGREGATE -> nodes(plan).anyMatch(VectorAggregateExec.class::isInstance);
       case VECTORIZED_EXPRESSIONS ->
           shape == Shape.EXPRESSIONS && VECTORIZED_AGGREGATE.holds(shape, query, rows);
+      case KEYS_IN_A_CHAIN ->
+          shape == Shape.JOIN_CHAIN
+              && joinKeys(query).anyMatch(note -> note.matches(".*: [\\d,]+ keys.*"));
+      case KEYS_ON_ROWS -> joinKeys(query).anyMatch(note -> note.matches(".* removed [1-9].*"));
       case NEGATIVE_ZERO -> rows.stream().anyMatch(row -> row.matches("(?s).*-0\\.0[,}\\]].*"));
     };
+  }
+
+  private static Stream<String> joinKeys(QueryExecution query) {
+    return Plans.nodes(query.optimizedPlan()).stream()
+        .flatMap(
+            node ->
+                node instanceof DataSourceV2ScanRelation relation
+                        && relation.scan() instanceof FastScan scan
+                    ? scan.describeJoinKeys().stream()
+                    : Stream.empty());
   }
 
   /** Spark shares a CTE through a shuffle, and no drawn query asks for one itself. */

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /** Draws queries that look up a table's rows by a key. The table must have a row. */
@@ -12,12 +13,14 @@ final class KeyedQueries {
   private final Dice dice;
   private final Version version;
   private final Column key;
+  private final Column second;
 
   KeyedQueries(Dice dice, Version version) {
     this.dice = dice;
     this.version = version;
     List<Column> grouping = version.groupingKey();
     this.key = grouping.isEmpty() || dice.percent(20) ? version.key(dice) : dice.pick(grouping);
+    this.second = version.key(new Dice(version.rows().size()));
   }
 
   /** A self-join on all or some of the partition columns, often with few rows on one side. */
@@ -73,6 +76,70 @@ final class KeyedQueries {
             + dice.oneOf(
                 "SELECT k, _pos FROM x WHERE r >= 0 UNION ALL SELECT k, -_pos FROM x WHERE r < 1 AND _pos % 2 = 0",
                 "SELECT count(*), sum(hash(a.k, b._pos)) FROM x a JOIN x b ON a._file = b._file AND a._pos = b._pos WHERE a.r + b.r >= 0"));
+  }
+
+  /** Three or four uses of the table, joined one after another on keys that are not unique. */
+  Query joinChain() {
+    StringBuilder from = new StringBuilder(joinInput(0));
+    List<String> visible = new ArrayList<>(List.of("t0"));
+    for (int i = 1, count = dice.between(3, 4); i < count; i++) {
+      String type =
+          dice.oneOf(
+              "INNER",
+              "INNER",
+              "INNER",
+              "INNER",
+              "LEFT",
+              "RIGHT",
+              "FULL",
+              "LEFT SEMI",
+              "LEFT ANTI");
+      String other = dice.pick(visible);
+      String own = "t" + i;
+      String condition =
+          dice.oneOf(
+              "#.k = @.k",
+              "#.k = @.k",
+              "#.k <=> @.k",
+              "#.k = @.k AND #.j = @.j",
+              "#.j = @.j",
+              "#.k = @.k AND #.n <= @.n");
+      // The position keeps keys that repeat from multiplying the rows.
+      from.append(
+          " %s JOIN %s ON %s AND #.n %% 7 = @.n %% 7"
+              .formatted(type, joinInput(i), condition)
+              .replace("#.", own + ".")
+              .replace("@.", other + "."));
+      if (!type.startsWith("LEFT ")) {
+        visible.add(own);
+      }
+    }
+    return Query.exact(
+        visible.stream()
+            .map(name -> name + ".k, " + name + ".n")
+            .collect(joining(", ", "SELECT count(*), sum(hash(", ")) FROM " + from)));
+  }
+
+  private String joinInput(int number) {
+    String filter =
+        dice.percent(30)
+            ? " WHERE %s IN (%s, %s)".formatted(key.sql(), present(key), present(key))
+            : Filters.where(dice, version, 50);
+    boolean grouped = dice.percent(25);
+    return "(SELECT %s AS k, %s AS j, %s AS n FROM %s%s%s) t%d"
+        .formatted(
+            key.sql(),
+            second.type().typeId() == Type.TypeID.INTEGER && dice.percent(50)
+                ? "bigint(" + second.sql() + ")"
+                : second.sql(),
+            grouped ? "count(*)" : "_pos",
+            Query.TABLE,
+            (filter.isEmpty()
+                    ? " WHERE "
+                    : " WHERE (" + filter.substring(" WHERE ".length()) + ") AND ")
+                + "_pos < 20",
+            grouped ? " GROUP BY 1, 2" : "",
+            number);
   }
 
   Query correlatedCount() {

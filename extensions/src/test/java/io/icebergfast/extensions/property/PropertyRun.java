@@ -25,6 +25,7 @@ import org.apache.spark.sql.execution.QueryExecution;
  */
 final class PropertyRun {
   private static final int QUERIES_PER_TABLE = 8;
+  private static final List<Shape> ALWAYS = List.of(Shape.EXPRESSIONS, Shape.JOIN_CHAIN);
   private static final int MOST_FAILURES = 10;
 
   private final SparkSession spark;
@@ -69,11 +70,17 @@ final class PropertyRun {
       table.write();
 
       totals.countTable();
-      for (int i = 0; i <= QUERIES_PER_TABLE; i++) {
+      for (int i = 0; i < QUERIES_PER_TABLE + ALWAYS.size(); i++) {
         int age =
             dice.percent(75) ? table.versions().size() - 1 : dice.below(table.versions().size());
         Version version = table.versions().get(age);
-        Shape shape = i == QUERIES_PER_TABLE ? Shape.EXPRESSIONS : Shape.any(dice.fork(), version);
+        Shape shape =
+            i < QUERIES_PER_TABLE
+                ? Shape.any(dice.fork(), version)
+                : ALWAYS.get(i - QUERIES_PER_TABLE);
+        if (!shape.fits(version)) {
+          continue;
+        }
         Query query = shape.draw(dice.fork(), version);
         Reading reading = Reading.draw(dice.fork(), table, shape);
         step =

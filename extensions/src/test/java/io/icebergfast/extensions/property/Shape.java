@@ -144,6 +144,18 @@ enum Shape {
                   dice.percent(10) ? "<=>" : "="));
     }
   },
+  /** Every table gets one of these too. */
+  JOIN_CHAIN(0) {
+    @Override
+    boolean fits(Version version) {
+      return !version.rows().isEmpty();
+    }
+
+    @Override
+    Query draw(Dice dice, Version version) {
+      return new KeyedQueries(dice, version).joinChain();
+    }
+  },
   PARTITIONED_JOIN(4) {
     @Override
     boolean fits(Version version) {

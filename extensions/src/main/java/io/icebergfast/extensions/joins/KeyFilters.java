@@ -1,0 +1,149 @@
+package io.icebergfast.extensions.joins;
+
+import io.icebergfast.expression.SparkValues;
+import io.icebergfast.extensions.catalyst.Nodes;
+import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.scan.FastScan;
+import io.icebergfast.scan.JoinKeys;
+import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.DynamicPruningExpression;
+import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InSubquery;
+import org.apache.spark.sql.catalyst.expressions.ListQuery;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Average;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Max;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
+import org.apache.spark.sql.catalyst.optimizer.BuildSide;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
+import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataTypes;
+import scala.Option;
+
+/** Makes the dynamic filters through which Spark hands a scan the keys of a join. */
+final class KeyFilters {
+  // Up to this many full lists may reach the driver before it finds that there are too many keys.
+  private static final int MAX_LISTS_AT_ONCE = 4;
+
+  private KeyFilters() {}
+
+  static Option<BuildSide> broadcastSide(Join join) {
+    Option<BuildSide> hinted = Nodes.broadcastSide(join, true, SQLConf.get());
+    return hinted.isDefined() || !join.hint().equals(JoinHint.NONE())
+        ? hinted
+        : Nodes.broadcastSide(join, false, SQLConf.get());
+  }
+
+  /** Reads a plan once more for its keys, and stops when it has too many. */
+  static Expression subquery(Expression column, LogicalPlan source, Expression key) {
+    Literal limit = new Literal(JoinKeys.MAX_KEYS + 1, DataTypes.IntegerType);
+    LogicalPlan limited = new LocalLimit(limit, project(key, source));
+    // A limit at the very top would run one task after another, and not all at once.
+    LogicalPlan keys =
+        isBounded(source)
+            ? limited
+            : project(limited.output().head(), new GlobalLimit(limit, limited));
+    ListQuery list =
+        new ListQuery(
+            keys,
+            Plans.seq(List.of()),
+            NamedExpression.newExprId(),
+            1,
+            Plans.seq(List.of()),
+            Option.empty());
+    return new DynamicPruningExpression(new InSubquery(Plans.seq(List.of(column)), list));
+  }
+
+  private static LogicalPlan project(Expression key, LogicalPlan child) {
+    return new Project(
+        Plans.seq(List.of(Plans.alias(key, "key", NamedExpression.newExprId()))), child);
+  }
+
+  private static boolean isBounded(LogicalPlan plan) {
+    if (plan instanceof Project || plan instanceof Filter) {
+      return isBounded(plan.children().head());
+    }
+    return plan instanceof LocalRelation
+        || (plan instanceof DataSourceV2ScanRelation relation
+            && relation.scan() instanceof FastScan scan
+            && scan.fileRows() <= (long) MAX_LISTS_AT_ONCE * JoinKeys.MAX_KEYS);
+  }
+
+  /** Whether a plan gives the same rows each time, and has no effects. */
+  static boolean isRepeatable(LogicalPlan plan) {
+    boolean node;
+    if (plan instanceof DataSourceV2ScanRelation relation) {
+      node = relation.scan() instanceof FastScan scan && scan.isRepeatable();
+    } else if (plan instanceof Filter filter) {
+      node =
+          Plans.conjuncts(filter.condition())
+              .allMatch(part -> Estimates.isRuntimeFilter(part) || Plans.isBuiltIn(part));
+    } else {
+      node =
+          plan instanceof LocalRelation
+              || ((plan instanceof Project
+                      || plan instanceof Join
+                      || plan instanceof Union
+                      || plan instanceof Aggregate)
+                  && plan.expressions().forall(KeyFilters::isRepeatable));
+    }
+    return node && plan.children().forall(KeyFilters::isRepeatable);
+  }
+
+  private static boolean isRepeatable(Expression expression) {
+    // Any other aggregate is left in place, and is then not taken for a built-in.
+    return Plans.isBuiltIn(
+        Plans.replace(
+            expression,
+            part ->
+                part instanceof AggregateExpression call && ignoresOrder(call)
+                    ? new Literal(null, call.dataType())
+                    : null));
+  }
+
+  private static boolean ignoresOrder(AggregateExpression call) {
+    AggregateFunction function = call.aggregateFunction();
+    return (function instanceof Count
+            || function instanceof Sum
+            || function instanceof Average
+            || function instanceof Min
+            || function instanceof Max)
+        && SparkValues.isFlat(call.dataType())
+        && !SparkValues.isFloating(call.dataType())
+        && function.children().forall(Plans::isBuiltIn)
+        && call.filter().forall(Plans::isBuiltIn);
+  }
+
+  /** How deep dynamic filters, ours or Spark's, lie within each other's subqueries. */
+  static int depth(LogicalPlan plan) {
+    int depth = 0;
+    for (LogicalPlan child : Plans.list(plan.children())) {
+      depth = Math.max(depth, depth(child));
+    }
+    for (Expression part :
+        plan instanceof Filter ? Plans.expressions(plan) : List.<Expression>of()) {
+      // Spark has turned the query's own IN subqueries into joins, so a list is a key subquery.
+      if (part instanceof DynamicPruningSubquery || part instanceof ListQuery) {
+        depth = Math.max(depth, 1 + depth(((SubqueryExpression) part).plan()));
+      }
+    }
+    return depth;
+  }
+}

@@ -1,0 +1,177 @@
+package io.icebergfast.extensions.joins;
+
+import io.icebergfast.expression.SparkValues;
+import io.icebergfast.extensions.catalyst.Plans;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.DynamicPruning;
+import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys;
+import org.apache.spark.sql.catalyst.plans.FullOuter$;
+import org.apache.spark.sql.catalyst.plans.Inner$;
+import org.apache.spark.sql.catalyst.plans.InnerLike;
+import org.apache.spark.sql.catalyst.plans.JoinType;
+import org.apache.spark.sql.catalyst.plans.LeftSemi$;
+import org.apache.spark.sql.catalyst.plans.RightOuter$;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
+import scala.collection.Seq;
+
+/**
+ * Follows a join's key down a plan, to the places below which rows without a match can be dropped.
+ */
+final class KeyLineage {
+  /**
+   * A plan, and the key in terms of its output. It has every value that the key has further up.
+   *
+   * @param aggregated whether an aggregate lies above it
+   * @param pruning the dynamic filters on the key that lie above it
+   */
+  record Place(LogicalPlan plan, Expression key, boolean aggregated, List<Expression> pruning) {}
+
+  private final Predicate<LogicalPlan> isClosed;
+  private final boolean toChange;
+  private final List<Place> places = new ArrayList<>();
+
+  private KeyLineage(Predicate<LogicalPlan> isClosed, boolean toChange) {
+    this.isClosed = isClosed;
+    this.toChange = toChange;
+  }
+
+  /** The plan itself, and the places in it whose values of the key include the plan's. */
+  static List<Place> sources(LogicalPlan plan, Expression key) {
+    KeyLineage lineage = new KeyLineage(node -> false, false);
+    lineage.follow(new Place(plan, key, false, List.of()));
+    return lineage.places;
+  }
+
+  /** The scans in a plan that can be narrowed by the key, but for those in closed parts of it. */
+  static List<Place> scans(LogicalPlan plan, Expression key, Predicate<LogicalPlan> isClosed) {
+    KeyLineage lineage = new KeyLineage(isClosed, true);
+    lineage.follow(new Place(plan, key, false, List.of()));
+    return lineage.places.stream()
+        .filter(place -> place.plan instanceof DataSourceV2ScanRelation)
+        .toList();
+  }
+
+  private void follow(Place place) {
+    LogicalPlan plan = place.plan;
+    Expression key = place.key;
+    if (isClosed.test(plan)) {
+      return;
+    }
+    places.add(place);
+    if (!plan.deterministic() || key.references().size() != 1) {
+      return;
+    } else if (plan instanceof Filter filter) {
+      Stream<Expression> pruning =
+          Plans.conjuncts(filter.condition())
+              .filter(
+                  part ->
+                      part instanceof DynamicPruning
+                          && key.references().subsetOf(part.references()));
+      follow(
+          new Place(
+              filter.child(),
+              key,
+              place.aggregated,
+              Stream.concat(place.pruning.stream(), pruning).toList()));
+    } else if (plan instanceof Project project) {
+      follow(
+          new Place(
+              project.child(),
+              inlined(key, project.projectList()),
+              place.aggregated,
+              place.pruning));
+    } else if (plan instanceof Aggregate aggregate) {
+      Expression column =
+          inlined((Attribute) key.references().head(), aggregate.aggregateExpressions());
+      if (aggregate.groupingExpressions().exists(column::semanticEquals)) {
+        follow(
+            new Place(
+                aggregate.child(),
+                inlined(key, aggregate.aggregateExpressions()),
+                true,
+                place.pruning));
+      }
+    } else if (plan instanceof Join join) {
+      follow(join, place);
+    }
+  }
+
+  private void follow(Join join, Place place) {
+    boolean onLeft = place.key.references().subsetOf(join.left().outputSet());
+    JoinType type = join.joinType();
+    if (!(type instanceof InnerLike
+        || (onLeft
+            ? !(type instanceof RightOuter$ || type instanceof FullOuter$)
+            : type instanceof RightOuter$))) {
+      return;
+    }
+    follow(join, onLeft ? join.left() : join.right(), place.key, place);
+    var equalities = ExtractEquiJoinKeys.unapply(join);
+    if (equalities.isDefined() && (type instanceof Inner$ || type instanceof LeftSemi$)) {
+      List<Expression> own = Plans.list(onLeft ? equalities.get()._2() : equalities.get()._3());
+      List<Expression> others = Plans.list(onLeft ? equalities.get()._3() : equalities.get()._2());
+      // Equal floats and collated strings need not be the same value.
+      boolean sameValues =
+          SparkValues.isFlat(place.key.dataType()) && !SparkValues.isFloating(place.key.dataType());
+      IntStream.range(0, own.size())
+          .filter(i -> sameValues && own.get(i).semanticEquals(place.key))
+          .findFirst()
+          .ifPresent(i -> follow(join, onLeft ? join.right() : join.left(), others.get(i), place));
+    }
+  }
+
+  private void follow(Join join, LogicalPlan side, Expression key, Place above) {
+    if (!toChange || !feedsPruning(side, join)) {
+      follow(new Place(side, key, above.aggregated, above.pruning));
+    }
+  }
+
+  private static Expression inlined(Expression key, Seq<NamedExpression> columns) {
+    return Plans.replace(
+        key,
+        part ->
+            part instanceof Attribute column
+                ? Plans.list(columns).stream()
+                    .filter(each -> each instanceof Alias && each.exprId().equals(column.exprId()))
+                    .map(each -> ((Alias) each).child())
+                    .findFirst()
+                    .orElse(part)
+                : null);
+  }
+
+  /**
+   * A side whose broadcast prunes the other must stay as it is, or Spark no longer recognizes it.
+   */
+  @SuppressWarnings("ReferenceEquality")
+  static boolean feedsPruning(LogicalPlan side, Join join) {
+    return (side == join.left() ? join.right() : join.left())
+        .exists(
+            node ->
+                node instanceof Filter filter
+                    && Plans.conjuncts(filter.condition())
+                        .anyMatch(
+                            part ->
+                                part instanceof DynamicPruningSubquery pruning
+                                    && pruning
+                                        .buildQuery()
+                                        .outputSet()
+                                        .intersect(side.outputSet())
+                                        .nonEmpty()
+                                    && side.outputSet()
+                                        .subsetOf(pruning.buildQuery().outputSet())));
+  }
+}

@@ -1,0 +1,288 @@
+package io.icebergfast.extensions.joins;
+
+import io.icebergfast.extensions.catalyst.Nodes;
+import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.extensions.joins.Estimates.Estimate;
+import io.icebergfast.scan.JoinKeys;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
+import org.apache.spark.sql.catalyst.optimizer.BuildLeft$;
+import org.apache.spark.sql.catalyst.optimizer.BuildSide;
+import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys;
+import org.apache.spark.sql.catalyst.plans.ExistenceJoin;
+import org.apache.spark.sql.catalyst.plans.Inner$;
+import org.apache.spark.sql.catalyst.plans.JoinType;
+import org.apache.spark.sql.catalyst.plans.LeftAnti$;
+import org.apache.spark.sql.catalyst.plans.LeftOuter$;
+import org.apache.spark.sql.catalyst.plans.LeftSemi$;
+import org.apache.spark.sql.catalyst.plans.RightOuter$;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+
+/**
+ * Decides, for the joins of one query, which keys go to which scans. It works from the top, and
+ * finishes a join's smaller side first, so that keys which have narrowed that side travel on.
+ */
+final class KeyPlanner {
+  // A filter holds a copy of its source, with the source's own filters. These two limits keep the
+  // plan linear. Four hops lead from a region through nations, customers and orders to their lines.
+  private static final int MAX_HOPS = 4;
+  private static final int MAX_COPIES = 6;
+  private static final double MOST_KEPT = 0.5;
+  // Collecting a key on the driver, in rows scanned.
+  private static final double KEY_COST = 10;
+  // Keys that skip pages save the scan itself, so a side that is this much smaller is worth a try.
+  private static final double SMALL_IF_CLUSTERED = 0.05;
+
+  /** One of a join's equalities, from the side that gives its keys to the side that takes them. */
+  private record Edge(
+      LogicalPlan source,
+      List<Expression> sourceKeys,
+      int index,
+      boolean broadcast,
+      boolean mayReadTwice) {}
+
+  private final Estimates estimates = new Estimates();
+  private final Map<LogicalPlan, Integer> occurrences = new HashMap<>();
+  private long nodesToCopy;
+
+  KeyPlanner(LogicalPlan query) {
+    nodesToCopy = (long) MAX_COPIES * Plans.nodes(query).size();
+    count(query);
+  }
+
+  private void count(LogicalPlan plan) {
+    if (plan instanceof Join || plan instanceof Aggregate) {
+      occurrences.merge(plan.canonicalized(), 1, Integer::sum);
+    }
+    Plans.list(plan.children()).forEach(this::count);
+    if (!(plan instanceof Filter filter)
+        || Plans.conjuncts(filter.condition()).noneMatch(Estimates::isRuntimeFilter)) {
+      Plans.list(plan.subqueries()).forEach(this::count);
+    }
+  }
+
+  private int occurrences(LogicalPlan plan) {
+    return plan instanceof Join || plan instanceof Aggregate
+        ? occurrences.getOrDefault(plan.canonicalized(), 1)
+        : 1;
+  }
+
+  /** {@code copiesAbove} is how often the query has the part in which the plan lies. */
+  LogicalPlan visit(LogicalPlan plan, int copiesAbove) {
+    // Spark has yet to give each use of a CTE new column ids, and would miss a filter's build keys.
+    if (plan instanceof CTERelationDef) {
+      return plan;
+    }
+    int copies = Math.max(copiesAbove, occurrences(plan));
+    if (plan instanceof Join join) {
+      return visit(join, copies);
+    }
+    LogicalPlan node = plan.mapChildren(child -> visit(child, copies));
+    return node.subqueries().isEmpty()
+        ? node
+        : (LogicalPlan)
+            node.mapExpressions(
+                expression ->
+                    Plans.replace(
+                        expression,
+                        part ->
+                            Estimates.isRuntimeFilter(part)
+                                ? part
+                                : part instanceof ScalarSubquery subquery
+                                    ? subquery.withNewPlan(visit(subquery.plan(), 1))
+                                    : null));
+  }
+
+  private LogicalPlan visit(Join join, int copies) {
+    Option<BuildSide> built = KeyFilters.broadcastSide(join);
+    boolean fromLeft =
+        built.isDefined()
+            ? built.contains(BuildLeft$.MODULE$)
+            : estimates.of(join.left()).rows() < estimates.of(join.right()).rows();
+    LogicalPlan source = fromLeft ? join.left() : join.right();
+    LogicalPlan target = fromLeft ? join.right() : join.left();
+    boolean targetIsFixed = KeyLineage.feedsPruning(target, join);
+    boolean narrowedFromAbove = KeyFilters.depth(source) > 0;
+    source = KeyLineage.feedsPruning(source, join) ? source : visit(source, copies);
+
+    var equalities = ExtractEquiJoinKeys.unapply(join);
+    if (equalities.isDefined() && !targetIsFixed) {
+      List<Expression> sourceKeys =
+          Plans.list(fromLeft ? equalities.get()._2() : equalities.get()._3());
+      List<Expression> targetKeys =
+          Plans.list(fromLeft ? equalities.get()._3() : equalities.get()._2());
+      JoinType type = join.joinType();
+      // A second read may drop other rows by the keys of joins further up. Where the source's rows
+      // are kept without a match, those would then lose theirs.
+      boolean mayReadTwice =
+          type instanceof Inner$ || type instanceof LeftSemi$ || !narrowedFromAbove;
+      for (int i = 0; i < targetKeys.size(); i++) {
+        // Keys from outside would make twins differ, and Spark would then run both.
+        List<KeyColumn> columns =
+            KeyLineage.scans(target, targetKeys.get(i), node -> occurrences(node) > copies).stream()
+                .map(KeyColumn::of)
+                .filter(Objects::nonNull)
+                .toList();
+        if (dropsUnmatched(type, fromLeft)) {
+          target =
+              narrow(
+                  target,
+                  columns,
+                  new Edge(source, sourceKeys, i, built.isDefined(), mayReadTwice));
+        } else {
+          decline(columns, "the join keeps its rows without a match");
+        }
+      }
+    }
+    target = targetIsFixed ? target : visit(target, copies);
+    return join.withNewChildren(
+        Plans.seq(fromLeft ? List.of(source, target) : List.of(target, source)));
+  }
+
+  private static boolean dropsUnmatched(JoinType type, boolean onRight) {
+    return type instanceof Inner$
+        || type instanceof LeftSemi$
+        || (onRight
+            ? type instanceof LeftOuter$
+                || type instanceof LeftAnti$
+                || type instanceof ExistenceJoin
+            : type instanceof RightOuter$);
+  }
+
+  private LogicalPlan narrow(LogicalPlan target, List<KeyColumn> columns, Edge edge) {
+    LogicalPlan result = target;
+    for (KeyColumn column : columns) {
+      Expression filter =
+          edge.broadcast ? byBroadcast(edge, column, target) : bySubquery(edge, column, target);
+      if (filter != null) {
+        column.keys().expect(column.fieldId(), !edge.broadcast, column.place().aggregated());
+        result = insert(result, column.place().plan(), filter);
+      }
+    }
+    return result;
+  }
+
+  private @Nullable Expression byBroadcast(Edge edge, KeyColumn column, LogicalPlan target) {
+    Estimate source = estimates.of(edge.source);
+    if (column
+        .pruning()
+        .anyMatch(
+            filter ->
+                filter instanceof DynamicPruningSubquery known
+                    && known
+                        .buildQuery()
+                        .outputSet()
+                        .intersect(edge.source.outputSet())
+                        .nonEmpty())) {
+      return null;
+    } else if (source.keeps(estimate(column, target)) > MOST_KEPT
+        && source.rows()
+            > MOST_KEPT * (double) column.scan().mostDistinctValues(column.fieldId())) {
+      return decline(List.of(column), "the other side seems to have most of them");
+    } else if (!takeCopy(edge.source)) {
+      return decline(List.of(column), "they would come through too many joins");
+    }
+    // In the copy that a key subquery holds, this join may be missing. Spark then reads the keys
+    // itself.
+    boolean onlyInBroadcast =
+        !edge.mayReadTwice
+            || !KeyFilters.isRepeatable(edge.source)
+            || source.rows() > JoinKeys.MAX_KEYS;
+    Expression filter =
+        Nodes.broadcastKeys(
+            column.reference(), edge.source, edge.sourceKeys, edge.index, onlyInBroadcast);
+    estimates.register(filter, source);
+    return filter;
+  }
+
+  private @Nullable Expression bySubquery(Edge edge, KeyColumn column, LogicalPlan target) {
+    List<KeyLineage.Place> sources =
+        KeyLineage.sources(edge.source, edge.sourceKeys.get(edge.index)).stream()
+            .filter(
+                place ->
+                    edge.mayReadTwice
+                        && Plans.isBuiltIn(place.key())
+                        && KeyFilters.isRepeatable(place.plan()))
+            .toList();
+    if (sources.isEmpty()) {
+      return decline(List.of(column), "the other side might give other rows if it were read twice");
+    }
+    Estimate scan = estimate(column, target);
+    KeyLineage.Place best =
+        Collections.max(
+            sources,
+            Comparator.comparingDouble(place -> gain(estimates.of(place.plan()), scan, column)));
+    if (gain(estimates.of(best.plan()), scan, column) <= 0) {
+      return decline(List.of(column), "collecting them seems to cost more than it would save");
+    } else if (!takeCopy(best.plan())) {
+      return decline(List.of(column), "they would come through too many joins");
+    }
+    Expression filter = KeyFilters.subquery(column.reference(), best.plan(), best.key());
+    estimates.register(filter, estimates.of(best.plan()));
+    return filter;
+  }
+
+  /** What reading a source for its keys saves, less what it costs, in rows scanned. */
+  private static double gain(Estimate source, Estimate scan, KeyColumn column) {
+    double cost = source.cost() + KEY_COST * source.rows();
+    double kept = source.keeps(scan);
+    if (source.rows() > JoinKeys.MAX_KEYS) {
+      return Double.NEGATIVE_INFINITY;
+    } else if (kept > MOST_KEPT) {
+      return source.cost() <= SMALL_IF_CLUSTERED * scan.cost()
+              && source.rows() == source.unfiltered()
+              && column.scan().isClustered(column.fieldId())
+          ? 1
+          : -cost - 1;
+    }
+    return (1 - kept) * (Estimates.SHUFFLE_COST * scan.rows() + scan.cost() / 2) - cost;
+  }
+
+  /** Of the scan with the filters directly above it. */
+  private Estimate estimate(KeyColumn column, LogicalPlan target) {
+    return estimates.of(
+        target
+            .find(node -> isFilterOf(node, column.place().plan()))
+            .getOrElse(() -> column.place().plan()));
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private static boolean isFilterOf(LogicalPlan node, LogicalPlan scan) {
+    return node == scan || (node instanceof Filter filter && isFilterOf(filter.child(), scan));
+  }
+
+  private boolean takeCopy(LogicalPlan source) {
+    int nodes = Plans.nodes(source).size();
+    boolean allowed = nodes <= nodesToCopy && KeyFilters.depth(source) < MAX_HOPS;
+    nodesToCopy -= allowed ? nodes : 0;
+    return allowed;
+  }
+
+  private static @Nullable Expression decline(List<KeyColumn> columns, String reason) {
+    columns.forEach(column -> column.keys().decline(column.fieldId(), reason));
+    return null;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private static LogicalPlan insert(LogicalPlan plan, LogicalPlan scan, Expression keys) {
+    if (plan != scan) {
+      return plan.mapChildren(child -> insert(child, scan, keys));
+    }
+    Filter filter = new Filter(keys, scan);
+    filter.setTagValue(PruneByJoinKeys.OURS, true);
+    return filter;
+  }
+}
