@@ -99,9 +99,10 @@ record Contender(
     return new Contender("format", jar, "iceberg-fast", Map.of(FALLBACK, "error"), List.of());
   }
 
-  /** Comet takes minutes over equality deletes. */
+  /** Comet takes minutes over equality deletes, and the format cannot be the target of a change. */
   boolean runs(Workload workload) {
-    return !(name.equals(COMET) && workload.name().equals("upserts"));
+    return !(name.equals(COMET) && workload.name().equals("upserts"))
+        && (format == null || workload.queries().get(0).target() == null);
   }
 
   Contender with(Map<String, String> moreSettings, List<String> moreJvmOptions) {

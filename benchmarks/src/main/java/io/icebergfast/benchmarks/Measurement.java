@@ -23,6 +23,10 @@ record Measurement(
         sparkScans + other.sparkScans);
   }
 
+  Measurement withChecksum(long other) {
+    return new Measurement(seconds, requests, bytes, allocatedBytes, other, sparkScans);
+  }
+
   /** Adds what the lake saw. Scan reports are left out, since no query waits for them. */
   Measurement withTraffic(List<Request> log) {
     List<Request> awaited =

@@ -1,6 +1,7 @@
 package io.icebergfast.benchmarks;
 
 import io.icebergfast.benchmarks.Workload.Start;
+import io.icebergfast.benchmarks.tables.Accounts;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Lake;
 import java.nio.file.Path;
@@ -131,9 +132,18 @@ final class Runner implements AutoCloseable {
     if (!timeLoading) {
       jvm.run(statement::loadViews);
     }
+    String target = query.target() == null ? null : query.target().fullName();
+    if (target != null) {
+      jvm.run(spark -> Accounts.restore(spark, target));
+    }
     lake.resetRequests();
-    return jvm.call(Measurement.class, spark -> statement.measure(spark, timeLoading))
-        .withTraffic(lake.requests());
+    Measurement measurement =
+        jvm.call(Measurement.class, spark -> statement.measure(spark, timeLoading))
+            .withTraffic(lake.requests());
+    return target == null
+        ? measurement
+        : measurement.withChecksum(
+            jvm.call(Long.class, spark -> Statement.checksumOf(spark, target)));
   }
 
   @Override

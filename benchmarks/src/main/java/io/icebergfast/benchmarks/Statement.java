@@ -1,6 +1,5 @@
 package io.icebergfast.benchmarks;
 
-
 import com.sun.management.ThreadMXBean;
 import java.io.Serializable;
 import java.lang.management.ManagementFactory;
@@ -73,6 +72,11 @@ record Statement(
     double seconds = (System.nanoTime() - start) / 1e9;
     long allocated = allocatedBytes() - allocatedBefore;
     return new Measurement(seconds, 0, 0, allocated, comparison.checksum(rows), sparkScans(query));
+  }
+
+  static long checksumOf(SparkSession spark, String table) {
+    return Comparison.EXACT.checksum(
+        spark.sql("SELECT count(*), sum(id), sum(amount) FROM " + table).collectAsList());
   }
 
   private static int sparkScans(Dataset<Row> query) {

@@ -55,6 +55,10 @@ final class Workloads {
                   .collect(Collectors.joining(" UNION ALL ")),
           Comparison.EXACT);
 
+  private static final String MERGE = "MERGE INTO %s t USING %s s ON t.id = s.id";
+  private static final String UPDATE = " WHEN MATCHED THEN UPDATE SET *";
+  private static final String INSERT = " WHEN NOT MATCHED THEN INSERT *";
+
   /** Short workloads of several steps, whose time one burst of the JIT compiler can double. */
   private static final Set<String> SHORT =
       Set.of(
@@ -140,7 +144,23 @@ final class Workloads {
           new Workload("tpch-cloud", 2.2, CLOUD, Start.WARM, TpchQueries.all()),
           new Workload("tpch-local", 1.8, NONE, Start.WARM, TpchQueries.all()),
           new Workload("tpcds", 2.2, CLOUD, Start.WARM, TpcdsQueries.all()),
-          new Workload("dashboard", 4, CLOUD, Start.WARM, DashboardQueries.all()));
+          new Workload("dashboard", 4, CLOUD, Start.WARM, DashboardQueries.all()),
+          warm(
+              2,
+              CLOUD,
+              Query.change("merge-rewrite", BenchmarkTable.ACCOUNTS_COW, MERGE + UPDATE + INSERT)),
+          warm(
+              4,
+              CLOUD,
+              Query.change("merge-deltas", BenchmarkTable.ACCOUNTS_MOR, MERGE + UPDATE + INSERT)),
+          warm(
+              4,
+              CLOUD,
+              Query.change(
+                  "delete-keys",
+                  BenchmarkTable.ACCOUNTS_MOR,
+                  "DELETE FROM %s WHERE id IN (SELECT id FROM %s)")),
+          warm(3, CLOUD, Query.change("insert-new", BenchmarkTable.ACCOUNTS_MOR, MERGE + INSERT)));
 
   private Workloads() {}
 

@@ -127,7 +127,11 @@ public final class Options {
   public static final Setting<Boolean> SKIP_BY_JOIN_KEYS =
       flag(
           "skip.join-keys",
-          "Skip by the keys of a join's small side, beyond the partitions that Spark prunes.");
+          "Skip data and drop rows by the keys of a join's other side, beyond the partitions that Spark prunes.");
+  public static final Setting<Boolean> SKIP_IN_ROW_CHANGES =
+      flag(
+          "skip.row-changes",
+          "Read the target of a MERGE, UPDATE or DELETE, and narrow it by the source's keys.");
   public static final Setting<Boolean> ROW_TESTS =
       flag(
           "io.row-tests",

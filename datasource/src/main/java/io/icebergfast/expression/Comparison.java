@@ -65,7 +65,7 @@ public final class Comparison extends VectorExpression {
     int most = operator == Operator.LESS ? -1 : 0;
     for (int i = 0; i < a.size(); i++) {
       int sign = Integer.signum(a.compare(i, b, i));
-      out[i] = (((sign - least) | (most - sign)) >>> 31) ^ 1;
+      out[i] = ((long) ((sign - least) | (most - sign)) >>> 63) ^ 1;
     }
   }
 }

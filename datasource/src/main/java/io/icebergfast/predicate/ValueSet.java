@@ -181,12 +181,9 @@ public final class ValueSet implements Serializable {
     return longs.length + bytes.length;
   }
 
-  /** The set with its gaps filled, unless it is open at either end. */
-  public ValueSet hull() {
-    List<Object> boundaries = boundaries();
-    return startsInside || boundaries.isEmpty() || boundaries.size() % 2 == 1
-        ? this
-        : new ValueSet(false, List.of(boundaries.get(0), boundaries.get(boundaries.size() - 1)));
+  /** The values from one to another, both included. */
+  static ValueSet between(Type type, Object least, Object greatest) {
+    return atLeast(type, least).intersect(above(type, greatest).complement());
   }
 
   /** The union of inclusive ranges that do not overlap. */

@@ -16,6 +16,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
@@ -36,7 +37,7 @@ public final class JoinKeys {
   public static final int MAX_KEYS =
       (int) Math.min(2_000_000, Runtime.getRuntime().maxMemory() / 4096);
 
-  // Sorting more takes the driver a good part of a second, so only their range is used to skip.
+  // Sorting more takes the driver a good part of a second, so only their ranges are used to skip.
   private static final int MAX_KEYS_TO_SKIP_BY = 200_000;
   private static final int FEW_KEYS = 20_000;
   // With a key for every so many rows, most pages have one.
@@ -53,6 +54,7 @@ public final class JoinKeys {
   final CollectionAccumulator<Outcome> outcomes = new CollectionAccumulator<>();
   private final FastScan scan;
   private final Set<Integer> fromSubqueries = new HashSet<>();
+  private final Map<Integer, BooleanSupplier> complete = new HashMap<>();
   private final Set<Integer> exact = new HashSet<>();
   private final Map<Thread, Offer> pending = new HashMap<>();
   // By column: the keys that came, and why none were asked for.
@@ -76,6 +78,11 @@ public final class JoinKeys {
     if (everyRow) {
       exact.add(fieldId);
     }
+  }
+
+  /** Notes that the keys for a column may be used only if this holds once they have come. */
+  public synchronized void require(int fieldId, BooleanSupplier isComplete) {
+    complete.merge(fieldId, isComplete, (a, b) -> () -> a.getAsBoolean() && b.getAsBoolean());
   }
 
   /** Notes why a join on a column gives no keys. */
@@ -106,6 +113,10 @@ public final class JoinKeys {
                 Locale.ROOT, "no keys, because the other side has over %,d rows", MAX_KEYS));
         continue;
       }
+      if (!complete.getOrDefault(id, () -> true).getAsBoolean()) {
+        notes.add("no keys, because the other side is too large to hold on the driver");
+        continue;
+      }
       KeyList keys = KeyList.of(column, parts);
       counters.add(Metric.JOIN_KEYS, keys.size());
       boolean skips = maySkip(keys);
@@ -115,7 +126,7 @@ public final class JoinKeys {
           skips
               ? keys.condition()
               : scan.isClustered(id) && !OrderedValues.isFloating(column.type())
-                  ? keys.range()
+                  ? keys.ranges()
                   : Condition.TRUE);
       if (onRows) {
         sets.add(

@@ -3,27 +3,28 @@ package io.icebergfast.scan;
 import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.predicate.Condition;
+import io.icebergfast.predicate.KeyRanges;
 import io.icebergfast.predicate.ValueSet;
 import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.GroupHashTable;
 import io.icebergfast.vector.OrderedValues;
 import java.util.List;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.connector.expressions.Expression;
 import org.apache.spark.sql.connector.expressions.Literal;
 
-/** The distinct keys that one join has given for a column, without null. */
+/** The distinct keys that one join has given for a column, without those that no row can have. */
 record KeyList(NestedField column, FlatVector values) {
   /** {@code literals} starts with the column. A key may have a wider type than the column has. */
   static KeyList of(NestedField column, Expression[] literals) {
     FlatVector all = FlatVector.forValuesOf(column.type());
     for (int i = 1; i < literals.length; i++) {
       Object value = ((Literal<?>) literals[i]).value();
-      if (value != null) {
-        all.append(OrderedValues.of(column.type(), value));
+      Object key = value == null ? null : OrderedValues.of(column.type(), value);
+      if (key != null && fits(column, key)) {
+        all.append(key);
       }
     }
     FlatVector distinct = all.newVector();
@@ -38,32 +39,22 @@ record KeyList(NestedField column, FlatVector values) {
 
   /** Holds for exactly these keys. */
   Condition condition() {
-    List<Object> keys =
-        IntStream.range(0, size()).mapToObj(i -> requireNonNull(values.valueAt(i))).toList();
-    return leaf(keys.stream().filter(this::fitsColumn).toList(), UnaryOperator.identity());
+    return leaf(
+        ValueSet.anyOf(
+            column.type(),
+            IntStream.range(0, size()).mapToObj(i -> requireNonNull(values.valueAt(i))).toList()));
   }
 
-  /** Holds from the least key to the greatest. */
-  Condition range() {
-    int least = 0;
-    int greatest = 0;
-    for (int i = 1; i < size(); i++) {
-      least = values.compare(i, values, least) < 0 ? i : least;
-      greatest = values.compare(i, values, greatest) > 0 ? i : greatest;
-    }
-    List<Object> ends =
-        List.of(requireNonNull(values.valueAt(least)), requireNonNull(values.valueAt(greatest)));
-    return ends.stream().allMatch(this::fitsColumn) ? leaf(ends, ValueSet::hull) : Condition.TRUE;
+  /** Holds from the least to the greatest key of each cluster. */
+  Condition ranges() {
+    return leaf(KeyRanges.of(column.type(), values));
   }
 
-  private boolean fitsColumn(Object key) {
+  private static boolean fits(NestedField column, Object key) {
     return column.type().typeId() != Type.TypeID.INTEGER || (long) key == (int) (long) key;
   }
 
-  private Condition leaf(List<Object> keys, UnaryOperator<ValueSet> change) {
-    return Condition.and(
-        List.of(
-            new Condition.Leaf(
-                column.fieldId(), change.apply(ValueSet.anyOf(column.type(), keys)), false)));
+  private Condition leaf(ValueSet keys) {
+    return Condition.and(List.of(new Condition.Leaf(column.fieldId(), keys, false)));
   }
 }

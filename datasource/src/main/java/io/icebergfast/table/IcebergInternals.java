@@ -27,6 +27,7 @@ import org.apache.iceberg.shaded.org.apache.hc.client5.http.HttpRequestRetryStra
 import org.apache.iceberg.shaded.org.apache.hc.client5.http.impl.classic.HttpRequestRetryExec;
 import org.apache.iceberg.spark.SparkCatalog;
 import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.spark.sql.connector.read.Scan;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  * says so, and the caller does without.
  */
 public final class IcebergInternals {
+  private static final String BATCH_SCAN = "org.apache.iceberg.spark.source.SparkBatchQueryScan";
   private static final @Nullable Field SCHEMA = field(SparkTable.class, "schema");
   private static final @Nullable Field TIME_TRAVEL = field(SparkTable.class, "timeTravel");
   private static final @Nullable Field CATALOG = field(SparkCatalog.class, "icebergCatalog");
@@ -49,6 +51,17 @@ public final class IcebergInternals {
       method(BaseMetastoreCatalog.class, "metricsReporter");
   private static final DynMethods.UnboundMethod PLANS_HERE =
       method(BaseTable.class, "allowDistributedPlanning");
+
+  private static final DynMethods.UnboundMethod SCAN_SNAPSHOT =
+      DynMethods.builder("snapshotId")
+          .hiddenImpl(
+              DynClasses.builder()
+                  .loader(Schema.class.getClassLoader())
+                  .impl(BATCH_SCAN)
+                  .orNull()
+                  .build())
+          .orNoop()
+          .build();
 
   /** Since Iceberg 1.12. */
   static final boolean HAS_LABELS = !method(BaseTable.class, "labels").isNoop();
@@ -101,6 +114,11 @@ public final class IcebergInternals {
 
   static boolean isTimeTravel(SparkTable table) {
     return read(TIME_TRAVEL, table) != null;
+  }
+
+  /** The snapshot from which a merge-on-read change will validate, or null if that is unknown. */
+  public static @Nullable Long snapshotOf(Scan scan) {
+    return scan.getClass().getName().equals(BATCH_SCAN) ? SCAN_SNAPSHOT.invoke(scan) : null;
   }
 
   /** Before Iceberg 1.11 no catalog plans on its server. */

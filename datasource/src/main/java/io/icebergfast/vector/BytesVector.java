@@ -251,7 +251,7 @@ public final class BytesVector extends FlatVector {
 
   @Override
   public long weight() {
-    return 96L + own.length + 8L * starts.length + nullsWeight();
+    return 128L + own.length + 8L * starts.length + nullsWeight();
   }
 
   @Override

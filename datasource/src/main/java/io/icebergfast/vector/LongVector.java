@@ -106,7 +106,7 @@ public final class LongVector extends FlatVector {
 
   @Override
   public long weight() {
-    return 48 + 8L * values.length + nullsWeight();
+    return 64 + 8L * values.length + nullsWeight();
   }
 
   @Override

@@ -11,6 +11,7 @@ import io.icebergfast.extensions.rules.PrefetchManifests;
 import io.icebergfast.extensions.rules.PrefetchTables;
 import io.icebergfast.extensions.rules.PrefetchingParser;
 import io.icebergfast.extensions.rules.PushDownOperators;
+import io.icebergfast.extensions.rules.SwapChangeTargets;
 import io.icebergfast.extensions.rules.SwapTables;
 import io.icebergfast.extensions.rules.VectorizeAggregates;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -30,8 +31,10 @@ final class Hooks {
     if (AddVersionOption.isNeeded()) {
       extensions.injectPlanNormalizationRule(spark -> new AddVersionOption());
     }
+
     extensions.injectPlanNormalizationRule(spark -> new MarkSampledScans());
     extensions.injectPreCBORule(SwapTables::new);
+    extensions.injectPreCBORule(SwapChangeTargets::new);
     extensions.injectPreCBORule(PrefetchManifests::new);
     extensions.injectPreCBORule(PushDownOperators::new);
     extensions.injectCheckRule(

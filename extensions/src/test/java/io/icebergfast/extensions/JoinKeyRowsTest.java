@@ -83,7 +83,7 @@ final class JoinKeyRowsTest {
       delimiter = '|',
       value = {
         "small = s_id                     | small: 20 keys removed 48,000 rows",
-        "small = s_id * 4294967296 + 1    | small: 20 keys removed 60,000 rows",
+        "small = s_id * 4294967296 + 1    | small: 0 keys",
         "via.shop = s_id                  | via.shop: 20 keys removed 48,000 rows",
         "l_name = s_name                  | l_name: 20 keys removed 48,000 rows",
         "maybe = s_id                     | maybe: 20 keys removed 48,000 rows",
@@ -179,5 +179,16 @@ final class JoinKeyRowsTest {
             """);
     assertThat(rows(query)).hasSize(2);
     assertThat(Queries.count(Queries.plan(query), "BatchScan c.db.lines")).isEqualTo(1);
+  }
+
+  @Test
+  void keyIsNotComputedForRowsThatTheQueryRemoves() {
+    spark.conf().set(THRESHOLD, "-1");
+    spark.conf().set("spark.sql.ansi.enabled", true);
+    assertThat(
+            analyze(
+                "SELECT sum(id) FROM lines JOIN (SELECT o_id, rank() OVER (ORDER BY o_id) r FROM orders WHERE total < 20) ON r > 1 AND l_order = 100000 div o_id",
+                "lines"))
+        .contains("l_order: no keys");
   }
 }

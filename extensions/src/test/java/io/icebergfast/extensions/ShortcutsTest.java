@@ -7,15 +7,21 @@ import io.icebergfast.extensions.rules.PushDownOperators;
 import io.icebergfast.extensions.rules.SwapTables;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.report.ScanRecord;
+import io.icebergfast.scan.FastScan;
+import io.icebergfast.scan.JoinKeys;
 import io.icebergfast.testkit.Kind;
 import io.icebergfast.testkit.Lake;
 import io.icebergfast.testkit.Releases;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -330,15 +336,27 @@ final class ShortcutsTest {
   }
 
   @Test
-  void listThatMayHaveBeenCutPrunesNothingAndAnUnclusteredColumnAsksForNone() {
+  void listThatMayHaveBeenCutPrunesNothing() {
+    FastScan scan =
+        (FastScan)
+            ((DataSourceV2ScanRelation)
+                    spark.table("events").queryExecution().optimizedPlan().collectLeaves().head())
+                .scan();
+    scan.joinKeys().expect(scan.keyColumn(List.of("id")), true, false);
+    org.apache.spark.sql.connector.expressions.Expression[] list =
+        new org.apache.spark.sql.connector.expressions.Expression[JoinKeys.MAX_KEYS + 2];
+    Arrays.fill(list, Expressions.literal(-1L));
+    list[0] = Expressions.column("id");
+    scan.filter(new Predicate[] {new Predicate("IN", list)});
+    assertThat(scan.planInputPartitions()).isNotEmpty();
+    scan.filter(new Predicate[] {new Predicate("IN", Arrays.copyOf(list, list.length - 1))});
+    assertThat(scan.planInputPartitions()).isEmpty();
+  }
+
+  @Test
+  void keysThatCostMoreThanTheySaveAreNotCollected() {
     spark.conf().set("spark.sql.autoBroadcastJoinThreshold", "-1");
-    Run cut = run("SELECT count(level) FROM events JOIN picks ON id = event WHERE batch * 0 = 0");
-    assertThat(cut.rows).containsExactly("24000");
-    assertThat(cut.sum(Metric.JOIN_KEYS)).isZero();
-    assertThat(
-            Queries.plan(
-                spark.sql(
-                    "SELECT max(body) FROM events JOIN picks ON kind = batch WHERE event = 10")))
+    assertThat(Queries.plan(spark.sql("SELECT count(level) FROM events JOIN picks ON id = event")))
         .doesNotContain("dynamicpruning");
   }
 

@@ -73,8 +73,7 @@ final class SwapTest {
             "INSERT INTO %s SELECT * FROM days",
             "MERGE INTO %s t USING days s ON t.day = s.day WHEN MATCHED THEN UPDATE SET *")) {
       assertThat(text(spark, "EXPLAIN " + write.formatted(copy)))
-          .contains(FAST + "(table=c.db.days")
-          .doesNotContain(FAST + "(table=c.db.copy");
+          .contains(FAST + "(table=c.db.days");
     }
     spark.sql("INSERT INTO " + copy + " SELECT * FROM days");
     assertThat(

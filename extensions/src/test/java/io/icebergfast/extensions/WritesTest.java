@@ -72,9 +72,9 @@ final class WritesTest {
     for (String change : CHANGES) {
       List<String> fast =
           scans(spark, () -> spark.sql(change)).stream().map(ScanRecord::table).toList();
-      String source = change.startsWith("INSERT") ? "c.db.t" : "c.db.days";
-      if (enabled && change.contains("SELECT")) {
-        assertThat(fast).as(change).containsOnly(source);
+      // Iceberg drops whole files for the last DELETE, without a scan.
+      if (enabled && CHANGES.indexOf(change) < CHANGES.size() - 2) {
+        assertThat(fast).as(change).contains("c.db.t");
       } else {
         assertThat(fast).as(change).isEmpty();
       }
@@ -105,8 +105,9 @@ final class WritesTest {
   }
 
   @Test
-  void mergeOfATableIntoItselfReadsOnlyItsSourceFast() {
+  void switchLeavesTheTargetOfAMergeIntoItselfToStock() {
     SparkSession spark = Shop.session();
+    spark.conf().set("spark.icebergfast.skip.row-changes", false);
     String plan =
         text(
             spark,

@@ -18,6 +18,9 @@ public enum BenchmarkTable {
   ENTRIES,
   UPSERTS,
   VECTORS,
+  ACCOUNTS_COW,
+  ACCOUNTS_MOR,
+  BATCHES,
   CUSTOMER,
   LINEITEM,
   NATION,
@@ -72,6 +75,9 @@ public enum BenchmarkTable {
       case ENTRIES -> ManyFiles.writeEntries(spark, fullName(), bucket);
       case UPSERTS -> DeletedRows.writeUpserts(spark, fullName());
       case VECTORS -> DeletedRows.writeVectors(spark, fullName());
+      case ACCOUNTS_COW -> Accounts.write(spark, fullName(), "copy-on-write");
+      case ACCOUNTS_MOR -> Accounts.write(spark, fullName(), "merge-on-read");
+      case BATCHES -> Accounts.writeBatches(spark, fullName());
       case TPCDS -> TpcdsData.write(spark, namespace);
       default -> TpchData.write(spark, fullName(), tableName());
     }

@@ -43,13 +43,15 @@ final class DeletedRows {
   }
 
   private static Dataset<Row> rows(SparkSession spark) {
-    return spark
-        .range(0, ROWS, 1, DATA_FILES)
-        .selectExpr(
-            "id",
-            "concat('region-', pmod(xxhash64(id, 1), 12)) AS region",
-            "pmod(xxhash64(id, 2), 100000) AS amount",
-            "concat('note ', hex(xxhash64(id, 3))) AS note");
+    return rows(spark.range(0, ROWS, 1, DATA_FILES));
+  }
+
+  static Dataset<Row> rows(Dataset<Long> ids) {
+    return ids.selectExpr(
+        "id",
+        "concat('region-', pmod(xxhash64(id, 1), 12)) AS region",
+        "pmod(xxhash64(id, 2), 100000) AS amount",
+        "concat('note ', hex(xxhash64(id, 3))) AS note");
   }
 
   private static DeleteFile writeDeletes(Table table, int number) throws IOException {

@@ -19,7 +19,6 @@ import org.apache.spark.sql.catalyst.plans.RightOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
-import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
@@ -95,8 +94,8 @@ final class Estimates {
           (double) scan.fileRows());
     } else if (children.isEmpty()) {
       double rows =
-          plan instanceof LocalRelation local
-              ? local.data().size()
+          plan.maxRows().isDefined()
+              ? ((Long) plan.maxRows().get()).doubleValue()
               : plan.stats().sizeInBytes().doubleValue() / Math.max(1, plan.schema().defaultSize());
       return new Estimate(rows, Map.of(), rows);
     } else if (plan instanceof Filter filter) {

@@ -6,6 +6,7 @@ import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.scan.FastScan;
 import io.icebergfast.scan.JoinKeys;
 import java.util.List;
+import org.apache.spark.sql.catalyst.FileSourceOptions;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningExpression;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -26,12 +27,18 @@ import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
-import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
 import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.NO_BROADCAST_AND_REPLICATION$;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Range;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.execution.LogicalRDD;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataTypes;
@@ -46,9 +53,13 @@ final class KeyFilters {
 
   static Option<BuildSide> broadcastSide(Join join) {
     Option<BuildSide> hinted = Nodes.broadcastSide(join, true, SQLConf.get());
-    return hinted.isDefined() || !join.hint().equals(JoinHint.NONE())
-        ? hinted
-        : Nodes.broadcastSide(join, false, SQLConf.get());
+    // MERGE only forbids a broadcast of its target.
+    boolean bySize =
+        join.hint().rightHint().isEmpty()
+            && join.hint()
+                .leftHint()
+                .forall(hint -> hint.strategy().contains(NO_BROADCAST_AND_REPLICATION$.MODULE$));
+    return hinted.isDefined() || !bySize ? hinted : Nodes.broadcastSide(join, false, SQLConf.get());
   }
 
   /** Reads a plan once more for its keys, and stops when it has too many. */
@@ -80,7 +91,9 @@ final class KeyFilters {
     if (plan instanceof Project || plan instanceof Filter) {
       return isBounded(plan.children().head());
     }
+    // An RDD gives keys only through HeldRows.
     return plan instanceof LocalRelation
+        || plan instanceof LogicalRDD
         || (plan instanceof DataSourceV2ScanRelation relation
             && relation.scan() instanceof FastScan scan
             && scan.fileRows() <= (long) MAX_LISTS_AT_ONCE * JoinKeys.MAX_KEYS);
@@ -91,6 +104,8 @@ final class KeyFilters {
     boolean node;
     if (plan instanceof DataSourceV2ScanRelation relation) {
       node = relation.scan() instanceof FastScan scan && scan.isRepeatable();
+    } else if (plan instanceof LogicalRelation relation) {
+      node = relation.relation() instanceof HadoopFsRelation files && isRepeatable(files);
     } else if (plan instanceof Filter filter) {
       node =
           Plans.conjuncts(filter.condition())
@@ -98,6 +113,7 @@ final class KeyFilters {
     } else {
       node =
           plan instanceof LocalRelation
+              || plan instanceof Range
               || ((plan instanceof Project
                       || plan instanceof Join
                       || plan instanceof Union
@@ -105,6 +121,17 @@ final class KeyFilters {
                   && plan.expressions().forall(KeyFilters::isRepeatable));
     }
     return node && plan.children().forall(KeyFilters::isRepeatable);
+  }
+
+  /**
+   * The files are listed once. Text formats are left out, since their rows depend on the columns.
+   */
+  private static boolean isRepeatable(HadoopFsRelation files) {
+    FileSourceOptions options = new FileSourceOptions(files.options());
+    return files.location().getClass() == InMemoryFileIndex.class
+        && files.fileFormat().getClass() == ParquetFileFormat.class
+        && !options.ignoreCorruptFiles()
+        && !options.ignoreMissingFiles();
   }
 
   private static boolean isRepeatable(Expression expression) {

@@ -9,9 +9,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruning;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.MonotonicallyIncreasingID;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys;
 import org.apache.spark.sql.catalyst.plans.FullOuter$;
@@ -21,10 +24,15 @@ import org.apache.spark.sql.catalyst.plans.JoinType;
 import org.apache.spark.sql.catalyst.plans.LeftSemi$;
 import org.apache.spark.sql.catalyst.plans.RightOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.BaseEvalPython;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.RepartitionOperation;
+import org.apache.spark.sql.catalyst.plans.logical.Window;
+import org.apache.spark.sql.catalyst.plans.logical.WindowGroupLimit;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import scala.collection.Seq;
 
@@ -53,7 +61,19 @@ final class KeyLineage {
   static List<Place> sources(LogicalPlan plan, Expression key) {
     KeyLineage lineage = new KeyLineage(node -> false, false);
     lineage.follow(new Place(plan, key, false, List.of()));
-    return lineage.places;
+    // Further down, a computed key would see rows that the query removes first, and could raise.
+    return IntStream.range(0, lineage.places.size())
+        .filter(i -> i == 0 || neverRaises(lineage.places.get(i).key))
+        .mapToObj(lineage.places::get)
+        .toList();
+  }
+
+  private static boolean neverRaises(Expression key) {
+    return key instanceof Attribute
+        || ((key instanceof GetStructField
+                || (key instanceof Cast cast
+                    && Cast.canUpCast(cast.child().dataType(), cast.dataType())))
+            && neverRaises(key.children().head()));
   }
 
   /** The scans in a plan that can be narrowed by the key, but for those in closed parts of it. */
@@ -72,8 +92,12 @@ final class KeyLineage {
       return;
     }
     places.add(place);
-    if (!plan.deterministic() || key.references().size() != 1) {
+    if ((toChange && !isDeterministic(plan)) || key.references().size() != 1) {
       return;
+    } else if (!toChange
+        && keepsValues(plan)
+        && key.references().subsetOf(plan.children().head().outputSet())) {
+      follow(new Place(plan.children().head(), key, place.aggregated, place.pruning));
     } else if (plan instanceof Filter filter) {
       Stream<Expression> pruning =
           Plans.conjuncts(filter.condition())
@@ -108,6 +132,27 @@ final class KeyLineage {
     } else if (plan instanceof Join join) {
       follow(join, place);
     }
+  }
+
+  /** MERGE numbers its target's rows only to tell them apart, so other numbers do as well. */
+  private static boolean isDeterministic(LogicalPlan plan) {
+    return plan.deterministic()
+        || (plan.expressions()
+                .forall(
+                    expression ->
+                        expression.deterministic()
+                            || (expression instanceof Alias alias
+                                && alias.name().equals(MergeRows.ROW_ID())
+                                && alias.child() instanceof MonotonicallyIncreasingID))
+            && plan.children().forall(KeyLineage::isDeterministic));
+  }
+
+  /** Whether a node gives the columns of its child no new values. */
+  private static boolean keepsValues(LogicalPlan plan) {
+    return plan instanceof Window
+        || plan instanceof WindowGroupLimit
+        || plan instanceof RepartitionOperation
+        || plan instanceof BaseEvalPython;
   }
 
   private void follow(Join join, Place place) {

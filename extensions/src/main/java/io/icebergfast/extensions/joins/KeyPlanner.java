@@ -1,5 +1,6 @@
 package io.icebergfast.extensions.joins;
 
+import io.icebergfast.extensions.catalyst.ChangeTargets;
 import io.icebergfast.extensions.catalyst.Nodes;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.joins.Estimates.Estimate;
@@ -10,8 +11,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.ToDoubleFunction;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.DynamicPruningExpression;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InSubquery;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.optimizer.BuildLeft$;
 import org.apache.spark.sql.catalyst.optimizer.BuildSide;
@@ -28,6 +34,7 @@ import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.LogicalRDD;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
 
@@ -46,16 +53,21 @@ final class KeyPlanner {
   // Keys that skip pages save the scan itself, so a side that is this much smaller is worth a try.
   private static final double SMALL_IF_CLUSTERED = 0.05;
 
+  private static final String UNREPEATABLE =
+      "the other side might give other rows if it were read twice";
+
   /** One of a join's equalities, from the side that gives its keys to the side that takes them. */
   private record Edge(
       LogicalPlan source,
       List<Expression> sourceKeys,
       int index,
       boolean broadcast,
-      boolean mayReadTwice) {}
+      boolean mayReadTwice,
+      boolean toChangeTarget) {}
 
   private final Estimates estimates = new Estimates();
   private final Map<LogicalPlan, Integer> occurrences = new HashMap<>();
+  private final Map<RDD<InternalRow>, HeldRows> held = new HashMap<>();
   private long nodesToCopy;
 
   KeyPlanner(LogicalPlan query) {
@@ -94,24 +106,25 @@ final class KeyPlanner {
     return node.subqueries().isEmpty()
         ? node
         : (LogicalPlan)
-            node.mapExpressions(
-                expression ->
-                    Plans.replace(
-                        expression,
-                        part ->
-                            Estimates.isRuntimeFilter(part)
-                                ? part
-                                : part instanceof ScalarSubquery subquery
-                                    ? subquery.withNewPlan(visit(subquery.plan(), 1))
-                                    : null));
+            node.mapExpressions(expression -> Plans.replace(expression, part -> visit(part)));
+  }
+
+  private @Nullable Expression visit(Expression part) {
+    if (part instanceof DynamicPruningExpression pruning
+        && pruning.child() instanceof InSubquery in
+        && ChangeTargets.hasFileColumn(in.query().plan())) {
+      // The search of a copy-on-write change for the files to rewrite.
+      return new DynamicPruningExpression(
+          new InSubquery(in.values(), in.query().withNewPlan(visit(in.query().plan(), 1))));
+    } else if (part instanceof ScalarSubquery subquery) {
+      return subquery.withNewPlan(visit(subquery.plan(), 1));
+    }
+    return Estimates.isRuntimeFilter(part) ? part : null;
   }
 
   private LogicalPlan visit(Join join, int copies) {
     Option<BuildSide> built = KeyFilters.broadcastSide(join);
-    boolean fromLeft =
-        built.isDefined()
-            ? built.contains(BuildLeft$.MODULE$)
-            : estimates.of(join.left()).rows() < estimates.of(join.right()).rows();
+    boolean fromLeft = built.isDefined() ? built.contains(BuildLeft$.MODULE$) : leftGivesKeys(join);
     LogicalPlan source = fromLeft ? join.left() : join.right();
     LogicalPlan target = fromLeft ? join.right() : join.left();
     boolean targetIsFixed = KeyLineage.feedsPruning(target, join);
@@ -125,6 +138,7 @@ final class KeyPlanner {
       List<Expression> targetKeys =
           Plans.list(fromLeft ? equalities.get()._3() : equalities.get()._2());
       JoinType type = join.joinType();
+      boolean changes = ChangeTargets.isReadBy(target);
       // A second read may drop other rows by the keys of joins further up. Where the source's rows
       // are kept without a match, those would then lose theirs.
       boolean mayReadTwice =
@@ -136,20 +150,34 @@ final class KeyPlanner {
                 .map(KeyColumn::of)
                 .filter(Objects::nonNull)
                 .toList();
-        if (dropsUnmatched(type, fromLeft)) {
-          target =
-              narrow(
-                  target,
-                  columns,
-                  new Edge(source, sourceKeys, i, built.isDefined(), mayReadTwice));
-        } else {
+        Edge edge = new Edge(source, sourceKeys, i, built.isDefined(), mayReadTwice, changes);
+        if (!dropsUnmatched(type, fromLeft)) {
           decline(columns, "the join keeps its rows without a match");
+        } else if (changes && built.isDefined() && !source.deterministic()) {
+          decline(columns, UNREPEATABLE);
+        } else {
+          target = narrow(target, columns, edge);
         }
       }
     }
     target = targetIsFixed ? target : visit(target, copies);
-    return join.withNewChildren(
-        Plans.seq(fromLeft ? List.of(source, target) : List.of(target, source)));
+    LogicalPlan result =
+        join.withNewChildren(
+            Plans.seq(fromLeft ? List.of(source, target) : List.of(target, source)));
+    return held.isEmpty() ? result : withHeldRows(result);
+  }
+
+  /** The size of a change's source is often unknown, but it is seldom the larger side. */
+  private boolean leftGivesKeys(Join join) {
+    boolean changesRight = ChangeTargets.isReadBy(join.right());
+    return changesRight != ChangeTargets.isReadBy(join.left())
+        ? changesRight
+        : estimates.of(join.left()).rows() < estimates.of(join.right()).rows();
+  }
+
+  private LogicalPlan withHeldRows(LogicalPlan plan) {
+    HeldRows rows = plan instanceof LogicalRDD relation ? held.get(relation.rdd()) : null;
+    return rows == null ? plan.mapChildren(this::withHeldRows) : rows.forJoin((LogicalRDD) plan);
   }
 
   private static boolean dropsUnmatched(JoinType type, boolean onRight) {
@@ -209,23 +237,24 @@ final class KeyPlanner {
   }
 
   private @Nullable Expression bySubquery(Edge edge, KeyColumn column, LogicalPlan target) {
-    List<KeyLineage.Place> sources =
+    List<KeyLineage.Place> places =
         KeyLineage.sources(edge.source, edge.sourceKeys.get(edge.index)).stream()
-            .filter(
-                place ->
-                    edge.mayReadTwice
-                        && Plans.isBuiltIn(place.key())
-                        && KeyFilters.isRepeatable(place.plan()))
+            .filter(place -> edge.mayReadTwice && Plans.isBuiltIn(place.key()))
             .toList();
+    List<KeyLineage.Place> sources =
+        places.stream().filter(place -> KeyFilters.isRepeatable(place.plan())).toList();
     if (sources.isEmpty()) {
-      return decline(List.of(column), "the other side might give other rows if it were read twice");
+      return places.stream()
+          .filter(place -> edge.toChangeTarget && place.plan() instanceof LogicalRDD)
+          .findFirst()
+          .map(place -> byHeldRows(place, column))
+          .orElseGet(() -> decline(List.of(column), UNREPEATABLE));
     }
     Estimate scan = estimate(column, target);
-    KeyLineage.Place best =
-        Collections.max(
-            sources,
-            Comparator.comparingDouble(place -> gain(estimates.of(place.plan()), scan, column)));
-    if (gain(estimates.of(best.plan()), scan, column) <= 0) {
+    ToDoubleFunction<KeyLineage.Place> gain =
+        place -> gain(estimates.of(place.plan()), scan, column, edge.toChangeTarget);
+    KeyLineage.Place best = Collections.max(sources, Comparator.comparingDouble(gain));
+    if (gain.applyAsDouble(best) <= 0) {
       return decline(List.of(column), "collecting them seems to cost more than it would save");
     } else if (!takeCopy(best.plan())) {
       return decline(List.of(column), "they would come through too many joins");
@@ -235,10 +264,25 @@ final class KeyPlanner {
     return filter;
   }
 
+  private @Nullable Expression byHeldRows(KeyLineage.Place place, KeyColumn column) {
+    LogicalRDD relation = (LogicalRDD) place.plan();
+    double bytes = relation.stats().sizeInBytes().doubleValue();
+    // Spark gives a source of unknown size the largest size there is, and projections then scale
+    // it.
+    if (bytes > HeldRows.MAX_BYTES && bytes < Long.MAX_VALUE / 1e4) {
+      return decline(List.of(column), "the other side is too large to hold on the driver");
+    }
+    HeldRows rows = held.computeIfAbsent(relation.rdd(), unused -> new HeldRows(relation));
+    column.keys().require(column.fieldId(), rows::isComplete);
+    return KeyFilters.subquery(column.reference(), rows.forKeys(relation), place.key());
+  }
+
   /** What reading a source for its keys saves, less what it costs, in rows scanned. */
-  private static double gain(Estimate source, Estimate scan, KeyColumn column) {
+  private static double gain(Estimate source, Estimate scan, KeyColumn column, boolean changes) {
     double cost = source.cost() + KEY_COST * source.rows();
-    double kept = source.keeps(scan);
+    // A change matches by a unique key, and a query by a foreign one.
+    double kept =
+        changes ? Math.min(1, source.rows() / Math.max(1, scan.unfiltered())) : source.keeps(scan);
     if (source.rows() > JoinKeys.MAX_KEYS) {
       return Double.NEGATIVE_INFINITY;
     } else if (kept > MOST_KEPT) {

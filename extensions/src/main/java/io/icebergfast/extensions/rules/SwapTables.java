@@ -14,18 +14,17 @@ import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
-import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.DeleteFromTable;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Subquery;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
@@ -53,7 +52,8 @@ public final class SwapTables extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     // Spark optimizes each subquery alone, before it becomes a join.
-    return swap(plan, plan instanceof Subquery, targetOfChange(plan), new Versions());
+    return swap(
+        plan, plan instanceof Subquery, SwapChangeTargets.plainReadIn(plan), new Versions());
   }
 
   /** One version of each table for a plan, however often the plan names it. */
@@ -67,28 +67,6 @@ public final class SwapTables extends Rule<LogicalPlan> {
               .computeIfAbsent(table.stock(), stock -> new HashMap<>())
               .computeIfAbsent(options, table::versionToRead));
     }
-  }
-
-  /** Recognizes the read of a row-level change's target where that is a plain table. */
-  private static Predicate<DataSourceV2Relation> targetOfChange(LogicalPlan plan) {
-    if (plan instanceof Subquery && hasFileColumn(plan)) {
-      // A copy-on-write change asks this way for its files, and must see the rows as stock's
-      // rewrite will.
-      return relation -> relation.table() instanceof SparkTable && hasFileColumn(relation);
-    } else if (plan instanceof AppendData append
-        && append.table() instanceof DataSourceV2Relation target
-        && target.table() instanceof SparkTable
-        && !target.output().isEmpty()) {
-      // A MERGE that only inserts is an append of an anti join. Any other read of the same table
-      // has attributes of its own.
-      return relation -> target.outputSet().subsetOf(relation.outputSet());
-    }
-    return relation -> false;
-  }
-
-  private static boolean hasFileColumn(LogicalPlan plan) {
-    return Plans.list(plan.output()).stream()
-        .anyMatch(column -> column.name().equals(MetadataColumns.FILE_PATH.name()));
   }
 
   private LogicalPlan swap(
@@ -119,12 +97,7 @@ public final class SwapTables extends Rule<LogicalPlan> {
     if (fast == null) {
       return relation;
     }
-    // A bad setting must not fail a read that is left to stock.
-    Settings settings =
-        Settings.resolveLeniently(
-            JavaConverters.mapAsJavaMap(spark.sessionState().conf().getAllConfs()),
-            fast.catalog().name(),
-            relation.options());
+    Settings settings = settings(spark, fast.catalog(), relation);
     boolean byFormat = relation.table() instanceof FastTable;
     if (byFormat ? settings.get(Options.ENABLED) : isEnabled(spark, settings)) {
       if (!MarkSampledScans.isMarked(relation)) {
@@ -133,6 +106,15 @@ public final class SwapTables extends Rule<LogicalPlan> {
       FastRuntime.get().history().addSampled(spark, fast.name());
     }
     return byFormat ? withTable(relation, fast.stock()) : relation;
+  }
+
+  /** A bad setting must not fail a read that is left to stock. */
+  static Settings settings(
+      SparkSession spark, CatalogPlugin catalog, DataSourceV2Relation relation) {
+    return Settings.resolveLeniently(
+        JavaConverters.mapAsJavaMap(spark.sessionState().conf().getAllConfs()),
+        catalog.name(),
+        relation.options());
   }
 
   private static LogicalPlan withTable(DataSourceV2Relation relation, Table table) {
