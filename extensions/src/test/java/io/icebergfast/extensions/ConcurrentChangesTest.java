@@ -3,6 +3,7 @@ package io.icebergfast.extensions;
 import static io.icebergfast.extensions.Queries.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.testkit.Directories;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -14,7 +15,7 @@ import org.apache.iceberg.spark.Spark3Util;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.execution.CommandExecutionMode;
-import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.QueryExecution;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -59,10 +60,12 @@ final class ConcurrentChangesTest {
     long first = table.currentSnapshot().snapshotId();
     List<List<String>> outcomes = new ArrayList<>();
     for (String change : OTHERS) {
-      SparkPlan ours = plan(warehouse, true);
-      SparkPlan stocks = plan(warehouse, false);
-      assertThat(ours.toString()).contains(Queries.FAST);
+      QueryExecution ours = plan(warehouse, true);
+      QueryExecution stocks = plan(warehouse, false);
+      assertThat(ours.executedPlan().toString()).contains(Queries.FAST);
+      assertThat(stocks.executedPlan().toString()).doesNotContain(Queries.FAST);
       SparkSession.setActiveSession(other);
+      other.sql("REFRESH TABLE t");
       other.sql(change);
       table.refresh();
       long between = table.currentSnapshot().snapshotId();
@@ -79,19 +82,18 @@ final class ConcurrentChangesTest {
   }
 
   /** In a session of its own, as another application's would be. */
-  private static SparkPlan plan(Path warehouse, boolean enabled) throws ParseException {
+  private static QueryExecution plan(Path warehouse, boolean enabled) throws ParseException {
     SparkSession spark = Sessions.inWarehouse(Sessions.fresh(), warehouse);
     spark.conf().set("spark.icebergfast.enabled", enabled);
     return spark
         .sessionState()
-        .executePlan(spark.sessionState().sqlParser().parsePlan(MERGE), CommandExecutionMode.SKIP())
-        .executedPlan();
+        .executePlan(
+            spark.sessionState().sqlParser().parsePlan(MERGE), CommandExecutionMode.SKIP());
   }
 
-  private static List<String> outcome(SparkPlan merge, SparkSession reader) {
+  private static List<String> outcome(QueryExecution merge, SparkSession reader) {
     try {
-      SparkSession.setActiveSession(merge.session());
-      merge.executeCollect();
+      Plans.run(merge, "merge", merge.executedPlan()::executeCollect);
     } catch (Exception e) {
       assertThat(ExceptionUtils.getRootCause(e)).isInstanceOf(ValidationException.class);
       return CONFLICT;

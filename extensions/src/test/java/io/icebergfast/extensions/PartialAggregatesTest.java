@@ -85,7 +85,7 @@ class PartialAggregatesTest {
         "SELECT z, tinyint(k), w, a * b * b, hex(binary(s)), count(*) FROM t GROUP BY 1, 2, 3, 4, binary(s)",
         "SELECT id % 5000, sum(x) FILTER (WHERE k = 1), count(*) FILTER (WHERE s LIKE '%1'), max(u) FILTER (WHERE x > 100) FROM t GROUP BY 1",
         "SELECT m['j'], st.n, count(m['none']), max(element_at(m, 'k')), sum(st.in[1].d), count(st), count(st.in[2]) FROM t GROUP BY ALL",
-        "SELECT date_trunc('week', ts), upper(s), sum(array_max(list)), max(to_json(st)), sum(aggregate(list, 0L, (n, e) -> n + nvl(e, k))) FROM t GROUP BY ALL",
+        "SELECT date_trunc('week', ts), upper(s), sum(array_max(list)), max(string(st)), sum(aggregate(list, 0L, (n, e) -> n + nvl(e, k))) FROM t GROUP BY ALL",
         "SELECT DISTINCT k, substring(u, 1, 1) FROM t",
         "SELECT k, count(DISTINCT s), sum(a), max(u) FROM t GROUP BY k",
         "SELECT k, sum(x) FROM t WHERE a > (SELECT avg(a) FROM t) GROUP BY k",
