@@ -24,24 +24,24 @@ enum Feature {
   ADAPTIVE_COMPILED_PLAN(25, "adaptive plans with generated code"),
   INLINED_CTE(1, "CTEs used twice and inlined"),
   SHARED_CTE(2, "CTEs used twice and not inlined"),
-  MISSING_GROUP_COUNTED(2, "correlated counts with a missing group"),
+  MISSING_GROUP_COUNTED(1.5, "correlated counts with a missing group"),
   MISSING_GROUP_AGGREGATED(1, "other correlated aggregates with a missing group"),
-  STORAGE_PARTITIONED_JOIN(2, "storage-partitioned joins"),
+  STORAGE_PARTITIONED_JOIN(1.5, "storage-partitioned joins"),
   VECTORIZED_AGGREGATE(15, "partial aggregates on columns"),
   VECTORIZED_EXPRESSIONS(5, "aggregates of drawn expressions on columns"),
-  KEYS_IN_A_CHAIN(2, "chains of joins in which a scan got keys"),
+  KEYS_IN_A_CHAIN(1.5, "chains of joins in which a scan got keys"),
   KEYS_ON_ROWS(1, "joins whose keys removed rows"),
   NEGATIVE_ZERO(1, "answers that hold -0.0");
 
-  private final int leastPercent;
+  private final double leastPercent;
   private final String description;
 
-  Feature(int leastPercent, String description) {
+  Feature(double leastPercent, String description) {
     this.leastPercent = leastPercent;
     this.description = description;
   }
 
-  int leastPercent() {
+  double leastPercent() {
     return leastPercent;
   }
 

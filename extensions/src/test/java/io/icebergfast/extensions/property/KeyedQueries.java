@@ -70,12 +70,20 @@ final class KeyedQueries {
                 key.sql(),
                 Query.TABLE,
                 type,
-                listed ? listedKeys() : ownKeys());
+                listed ? listedKeys(key) : ownKeys());
     return Query.exact(
         cte
             + dice.oneOf(
                 "SELECT k, _pos FROM x WHERE r >= 0 UNION ALL SELECT k, -_pos FROM x WHERE r < 1 AND _pos % 2 = 0",
                 "SELECT count(*), sum(hash(a.k, b._pos)) FROM x a JOIN x b ON a._file = b._file AND a._pos = b._pos WHERE a.r + b.r >= 0"));
+  }
+
+  /** Looks up a few values of any column, which seldom clusters. */
+  Query joinWithListedKeys() {
+    Column column = anyColumn();
+    return Query.exact(
+        "SELECT /*+ BROADCAST(s) */ _file, _pos FROM (SELECT %s AS k, _file, _pos FROM %s) l JOIN %s s ON l.k = s.k"
+            .formatted(column.sql(), Query.TABLE, listedKeys(column)));
   }
 
   /** Three or four uses of the table, joined one after another on keys that are not unique. */
@@ -177,7 +185,7 @@ final class KeyedQueries {
 
   /** A relation of one column, {@code k}. */
   private String keys() {
-    return dice.percent(75) ? listedKeys() : ownKeys();
+    return dice.percent(75) ? listedKeys(key) : ownKeys();
   }
 
   private String ownKeys() {
@@ -186,10 +194,10 @@ final class KeyedQueries {
   }
 
   /** Some keys that the table has, and some that it lacks. */
-  private String listedKeys() {
-    List<String> keys = new ArrayList<>(dice.times(dice.between(1, 3), () -> present(key)));
-    keys.add(literal(key, Values.draw(dice, key.type(), 100_000, 10)));
-    keys.add(literal(key, null));
+  private String listedKeys(Column column) {
+    List<String> keys = new ArrayList<>(dice.times(dice.between(1, 3), () -> present(column)));
+    keys.add(literal(column, Values.draw(dice, column.type(), 100_000, 10)));
+    keys.add(literal(column, null));
     return keys.stream().collect(joining("), (", "(SELECT * FROM VALUES (", ") AS listed(k))"));
   }
 

@@ -25,7 +25,8 @@ import org.apache.spark.sql.execution.QueryExecution;
  */
 final class PropertyRun {
   private static final int QUERIES_PER_TABLE = 8;
-  private static final List<Shape> ALWAYS = List.of(Shape.EXPRESSIONS, Shape.JOIN_CHAIN);
+  private static final List<Shape> ALWAYS =
+      List.of(Shape.EXPRESSIONS, Shape.JOIN_CHAIN, Shape.LISTED_KEYS);
   private static final int MOST_FAILURES = 10;
 
   private final SparkSession spark;

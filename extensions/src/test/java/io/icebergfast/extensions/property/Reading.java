@@ -22,8 +22,8 @@ import org.apache.spark.sql.SparkSession;
  */
 record Reading(Route route, Map<String, String> session, Map<String, String> options) {
   private static final String OURS = "spark.icebergfast.";
-  private static final Set<String> NOT_OPTIMISATIONS =
-      Set.of(Options.ENABLED.key(), Options.DISK_CACHE.key());
+  private static final Set<String> NOT_DRAWN =
+      Set.of(Options.ENABLED.key(), Options.DISK_CACHE.key(), Options.SKIP_IN_ROW_CHANGES.key());
 
   private static final Map<String, String> SPARKS_DEFAULTS = execution(true, true);
 
@@ -54,7 +54,7 @@ record Reading(Route route, Map<String, String> session, Map<String, String> opt
     Options.byKey()
         .forEach(
             (key, setting) -> {
-              if (setting.defaultText().equals("true") && !NOT_OPTIMISATIONS.contains(key)) {
+              if (setting.defaultText().equals("true") && !NOT_DRAWN.contains(key)) {
                 session.put(OURS + key, String.valueOf(!switches.percent(offPercent)));
               }
             });

@@ -156,6 +156,19 @@ enum Shape {
       return new KeyedQueries(dice, version).joinChain();
     }
   },
+  /** And one of these. */
+  LISTED_KEYS(0) {
+    @Override
+    boolean fits(Version version) {
+      return !version.rows().isEmpty();
+    }
+
+    @Override
+    Query draw(Dice dice, Version version) {
+      return new KeyedQueries(dice, version).joinWithListedKeys();
+    }
+  },
+
   PARTITIONED_JOIN(4) {
     @Override
     boolean fits(Version version) {
