@@ -21,7 +21,7 @@ public final class InList extends VectorExpression {
     LongVector result = longsLike(values[0]);
     long[] out = result.values();
     for (int row = 0; row < batch.size(); row++) {
-      out[row] = ~list.find(values, row) >>> 31;
+      out[row] = list.find(values, row) >= 0 ? 1 : 0;
     }
     return result;
   }

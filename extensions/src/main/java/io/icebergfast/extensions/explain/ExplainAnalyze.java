@@ -83,7 +83,8 @@ public final class ExplainAnalyze {
       SparkPlan leaf = node instanceof VectorAggregateExec ? node.children().head() : node;
       if (!(leaf instanceof BatchScanExec exec) || !(exec.scan() instanceof FastScan scan)) {
         continue;
-      } else if (node instanceof VectorAggregateExec aggregate) {
+      }
+      if (node instanceof VectorAggregateExec aggregate) {
         aggregates.put(scan.record().driver(), describe(aggregate));
       } else if (node.getTagValue(VectorizeAggregates.OBSTACLE).isDefined()) {
         aggregates.put(
