@@ -18,9 +18,7 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
-import org.json4s.JValue;
 import org.jspecify.annotations.Nullable;
-import scala.Tuple2;
 import scala.collection.IndexedSeq;
 import scala.collection.Seq;
 
@@ -147,8 +145,10 @@ public final class VectorAggregateExec extends SparkPlan {
     return description;
   }
 
+  // Spark's own needs a Scala class. Raw, because json4s moved JValue between Spark 3.5 and 4.0.
   @Override
-  public scala.collection.immutable.List<Tuple2<String, JValue>> jsonFields() {
+  @SuppressWarnings({"rawtypes", "unchecked"})
+  public scala.collection.immutable.List jsonFields() {
     return Plans.seq(List.of());
   }
 
