@@ -6,6 +6,8 @@ import io.icebergfast.testkit.Delays;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Workloads that probe our limits and not stock's speed. They run only when they are named. */
 final class ScaleWorkloads {
@@ -42,11 +44,46 @@ final class ScaleWorkloads {
                           + run % 5,
                   Comparison.EXACT)));
 
+  private static final Workload TPCH_X5 =
+      new Workload(
+          "tpch-local-x5",
+          1.8,
+          Delays.NONE,
+          Start.WARM,
+          TpchQueries.all().stream()
+              .map(
+                  query ->
+                      new Query(
+                          query.name(),
+                          Set.of(BenchmarkTable.TPCH_X5),
+                          query.sql(),
+                          query.comparison()))
+              .toList());
+
+  private static final Query UNIQUE_KEYS =
+      Query.of(
+          "unique-keys",
+          BenchmarkTable.LOGS,
+          run ->
+              "SELECT count(*), max(total) FROM (SELECT sum(status) total FROM logs GROUP BY trace_id)");
+
+  private static final Query THOUSAND_SUMS =
+      Query.of(
+          "thousand-sums",
+          BenchmarkTable.SMALL,
+          run ->
+              IntStream.range(0, 1_000)
+                  .mapToObj(step -> "sum(status + " + step + ")")
+                  .collect(Collectors.joining(", ", "SELECT host, ", " FROM small GROUP BY 1")));
+
   static final List<Workload> ALL =
       List.of(
           MAX_200K,
           COLD_2M,
           FIRST_JOIN,
+          TPCH_X5,
+          Workloads.warm(0, Delays.NONE, UNIQUE_KEYS),
+          Workloads.warm(0, Delays.NONE, THOUSAND_SUMS),
           tenfold(Delays.CLOUD, LogQueries.HOUR_LABEL),
           tenfold(Delays.CLOUD, LogQueries.LATEST_100),
           tenfold(Delays.NONE, LogQueries.SCAN_FLAT));

@@ -160,7 +160,30 @@ final class Workloads {
                   "delete-keys",
                   BenchmarkTable.ACCOUNTS_MOR,
                   "DELETE FROM %s WHERE id IN (SELECT id FROM %s)")),
-          warm(3, CLOUD, Query.change("insert-new", BenchmarkTable.ACCOUNTS_MOR, MERGE + INSERT)));
+          warm(3, CLOUD, Query.change("insert-new", BenchmarkTable.ACCOUNTS_MOR, MERGE + INSERT)),
+          warm(
+              0.91,
+              CLOUD,
+              Query.change(
+                  "merge-spread",
+                  BenchmarkTable.ACCOUNTS_MOR,
+                  "MERGE INTO %s t USING (SELECT amount * 2130 id, region, amount, note FROM %s) s ON t.id = s.id"
+                      + UPDATE
+                      + INSERT)),
+          warm(
+              0.91,
+              CLOUD,
+              new Query(
+                  "merge-large",
+                  Set.of(BenchmarkTable.ACCOUNTS_MOR, BenchmarkTable.ACCOUNTS_COW),
+                  run ->
+                      MERGE.formatted("accounts_mor", "accounts_cow")
+                          + " WHEN MATCHED AND s.id % 1000 = "
+                          + run
+                          + " THEN UPDATE SET amount = 0"
+                          + INSERT,
+                  Comparison.EXACT,
+                  BenchmarkTable.ACCOUNTS_MOR)));
 
   private Workloads() {}
 

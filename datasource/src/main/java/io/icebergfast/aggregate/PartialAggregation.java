@@ -189,7 +189,7 @@ public final class PartialAggregation implements Iterator<ColumnarBatch> {
     states = null;
     groupIds = null;
     rowsHashed = 0;
-    memory.shrinkTo(memory.getUsed() / 2);
+    memory.flushTo(memory.getUsed() / 2);
     return ids == null ? toBatch(keys, done, 1) : toBatch(ids.keys(), done, ids.size());
   }
 

@@ -11,6 +11,8 @@ public final class TaskMemory extends MemoryConsumer {
   // Spark's memory manager has one lock for all tasks, so it is asked seldom.
   private static final long STEP = 1 << 20;
 
+  private volatile boolean flushed;
+
   TaskMemory(TaskMemoryManager manager) {
     super(manager, manager.pageSizeBytes(), MemoryMode.ON_HEAP);
   }
@@ -24,6 +26,7 @@ public final class TaskMemory extends MemoryConsumer {
 
   /** Returns whether this many bytes are now held. */
   boolean growTo(long bytes) {
+    flushed = false;
     if (bytes > getUsed()) {
       var unused = acquireMemory(Math.max(STEP, bytes - getUsed()));
     }
@@ -36,8 +39,18 @@ public final class TaskMemory extends MemoryConsumer {
     }
   }
 
+  /**
+   * Keeps this much for a table on its way out, unless the shuffle that takes it needs the room.
+   */
+  void flushTo(long bytes) {
+    shrinkTo(bytes);
+    flushed = true;
+  }
+
   @Override
   public long spill(long size, MemoryConsumer trigger) {
-    return 0;
+    long freed = flushed ? Math.min(size, getUsed()) : 0;
+    shrinkTo(getUsed() - freed);
+    return freed;
   }
 }

@@ -2,14 +2,20 @@ package io.icebergfast.expression;
 
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
+import org.apache.commons.lang3.ArrayUtils;
 import org.jspecify.annotations.Nullable;
 
-/** A function of one column, which runs once for each value of that column's dictionary. */
+/**
+ * A function of one column, which runs once for each value of that column's dictionary. It is given
+ * only values that its rows have had, because a filter may keep from it what would take all memory.
+ */
 public final class DictionaryFunction extends VectorExpression {
   private final VectorExpression column;
   private final VectorExpression function;
   private final int maxValues;
   private @Nullable FlatVector dictionary;
+  private boolean[] seen = {};
+  private int unseen;
   // Counts down the rows after which running the whole dictionary has at most doubled the work.
   private long rowsToWait;
   // For each id, and last for null.
@@ -32,7 +38,13 @@ public final class DictionaryFunction extends VectorExpression {
     if (values != null && values != dictionary) {
       dictionary = values;
       results = null;
-      rowsToWait = values.size() > maxValues ? Long.MAX_VALUE : values.size();
+      unseen = values.size() > maxValues ? 0 : values.size();
+      seen = new boolean[unseen];
+      rowsToWait = Long.MAX_VALUE;
+    }
+    if (values != null && unseen > 0 && hasNewValue(in)) {
+      results = null;
+      rowsToWait = Math.min(rowsToWait, values.size());
     }
     rowsToWait -= batch.size();
     if (values != null && results == null && rowsToWait <= 0) {
@@ -44,17 +56,34 @@ public final class DictionaryFunction extends VectorExpression {
         : lookUp(in, results);
   }
 
+  private boolean hasNewValue(FlatVector in) {
+    int before = unseen;
+    int[] given = in.ids();
+    boolean nulls = in.hasNull();
+    for (int row = 0; row < in.size(); row++) {
+      if (!(nulls && in.isNullAt(row)) && !seen[given[row]]) {
+        seen[given[row]] = true;
+        unseen--;
+      }
+    }
+    return unseen < before;
+  }
+
   private @Nullable FlatVector applyToAll(FlatVector values) {
     FlatVector arguments = values.newVector();
-    arguments.appendRange(values, 0, values.size());
+    int standIn = ArrayUtils.indexOf(seen, true);
+    for (int id = 0; id < values.size(); id++) {
+      int given = seen[id] ? id : standIn;
+      arguments.appendRange(values, given, given + 1);
+    }
     // The null's slot holds a real value, so that it cannot be all that makes the function fail.
-    arguments.appendRange(values, 0, 1);
+    arguments.appendRange(values, standIn, standIn + 1);
     arguments.setNull(values.size());
     FlatVector computed;
     try {
       computed = function.evaluate(Batch.of(arguments));
     } catch (Exception e) {
-      // The value at fault may be in no row that reaches this function.
+      // The null may be at fault, and be in no row that reaches this function.
       return null;
     }
     FlatVector copy = computed.newVector();

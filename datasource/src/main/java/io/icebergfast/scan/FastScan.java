@@ -242,6 +242,13 @@ public final class FastScan extends BaseScan
     return selection().stream().mapToLong(file -> Math.max(0, file.recordCount())).sum();
   }
 
+  /** A guess of the bytes that the scan fetches. */
+  public double bytesToFetch() {
+    return selection().stream()
+        .mapToDouble(data -> (double) data.file().length() * data.readShare())
+        .sum();
+  }
+
   /** The rows of the whole table, as far as its snapshot says. */
   public long tableRows() {
     Long snapshotId = source.version().snapshotId();

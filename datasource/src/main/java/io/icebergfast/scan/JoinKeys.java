@@ -1,5 +1,6 @@
 package io.icebergfast.scan;
 
+import io.icebergfast.expression.SparkValues;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.predicate.Condition;
@@ -17,8 +18,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.connector.expressions.Expression;
+import org.apache.spark.sql.connector.expressions.Literal;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.util.CollectionAccumulator;
 
@@ -53,7 +56,7 @@ public final class JoinKeys {
 
   final CollectionAccumulator<Outcome> outcomes = new CollectionAccumulator<>();
   private final FastScan scan;
-  private final Set<Integer> fromSubqueries = new HashSet<>();
+  private final Set<Integer> mayBeCut = new HashSet<>();
   private final Map<Integer, BooleanSupplier> complete = new HashMap<>();
   private final Set<Integer> exact = new HashSet<>();
   private final Map<Thread, Offer> pending = new HashMap<>();
@@ -66,15 +69,12 @@ public final class JoinKeys {
   }
 
   /**
-   * Notes that keys will come for a column.
+   * Notes that keys will come for a column, perhaps from a subquery that cuts its list.
    *
-   * @param limited whether they come from a subquery with a limit, and so may be incomplete
    * @param everyRow whether each row must be tested, or else none
    */
-  public synchronized void expect(int fieldId, boolean limited, boolean everyRow) {
-    if (limited) {
-      fromSubqueries.add(fieldId);
-    }
+  public synchronized void expect(int fieldId, boolean everyRow) {
+    mayBeCut.add(fieldId);
     if (everyRow) {
       exact.add(fieldId);
     }
@@ -107,10 +107,14 @@ public final class JoinKeys {
       }
       int id = column.fieldId();
       List<String> notes = received.computeIfAbsent(id, unused -> new ArrayList<>());
-      if (parts.length - 1 > MAX_KEYS && fromSubqueries.contains(id)) {
+      if (parts.length - 1 > MAX_KEYS && mayBeCut.contains(id)) {
         notes.add(
             String.format(
                 Locale.ROOT, "no keys, because the other side has over %,d rows", MAX_KEYS));
+        continue;
+      }
+      if (mayBeCut.contains(id) && hasKeyLeftOut(parts)) {
+        notes.add("no keys, because some are too long");
         continue;
       }
       if (!complete.getOrDefault(id, () -> true).getAsBoolean()) {
@@ -143,6 +147,16 @@ public final class JoinKeys {
               skips ? " in the filter" : onRows ? "" : ", too many to test"));
     }
     pending.put(Thread.currentThread(), new Offer(Condition.and(conditions), sets));
+  }
+
+  /** A key subquery gives a null for a string that is too long. */
+  private static boolean hasKeyLeftOut(Expression[] list) {
+    return Stream.of(list)
+        .anyMatch(
+            part ->
+                part instanceof Literal<?> key
+                    && key.value() == null
+                    && SparkValues.isText(key.dataType()));
   }
 
   /** Whether the keys may leave pages without a match, which pays for fetching indexes. */

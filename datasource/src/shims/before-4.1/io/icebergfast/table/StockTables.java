@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Stock's tables before Spark 4.1: each follows its commits, and a scan chooses the snapshot. */
 public final class StockTables {
-  static final boolean PINNED_AT_LOAD = false;
+  public static final boolean PINNED_AT_LOAD = false;
   private static final List<String> VERSION_OPTIONS =
       List.of(
           "snapshot-id",

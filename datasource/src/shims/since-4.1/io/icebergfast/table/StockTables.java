@@ -10,7 +10,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** Stock's tables since Spark 4.1: each is pinned when it is loaded, and Spark loads it again. */
 public final class StockTables {
-  static final boolean PINNED_AT_LOAD = true;
+  public static final boolean PINNED_AT_LOAD = true;
 
   private StockTables() {}
 

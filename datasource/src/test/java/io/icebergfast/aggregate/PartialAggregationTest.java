@@ -94,4 +94,15 @@ class PartialAggregationTest {
     assertThat(passedThrough.get()).isPositive();
     assertThat(rowsOut).isLessThan(1_600_000);
   }
+
+  @Test
+  void flushedTableGivesWayToTheShuffle() {
+
+    TaskMemory table = new TaskMemory(manager);
+    TaskMemory shuffle = new TaskMemory(manager);
+    assertThat(table.growTo(MEMORY)).isTrue();
+    assertThat(shuffle.growTo(MEMORY)).isFalse();
+    table.flushTo(MEMORY / 2);
+    assertThat(shuffle.growTo(MEMORY)).isTrue();
+  }
 }

@@ -55,7 +55,7 @@ final class ConcurrentChangesTest {
           'write.update.mode' = '%2$s', 'write.merge.mode' = '%2$s', 'write.merge.isolation-level' = '%3$s')
         AS SELECT id, 0L v FROM range(0, 400, 1, 4)
         """
-            .formatted(version, mode, isolation));
+            .formatted(RowChangesTest.versionThatWeRead(mode, version), mode, isolation));
     Table table = Spark3Util.loadIcebergTable(other, "c.db.t");
     long first = table.currentSnapshot().snapshotId();
     List<List<String>> outcomes = new ArrayList<>();

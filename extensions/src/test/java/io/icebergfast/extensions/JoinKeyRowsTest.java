@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -17,6 +18,7 @@ import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -190,5 +192,52 @@ final class JoinKeyRowsTest {
                 "SELECT sum(id) FROM lines JOIN (SELECT o_id, rank() OVER (ORDER BY o_id) r FROM orders WHERE total < 20) ON r > 1 AND l_order = 100000 div o_id",
                 "lines"))
         .contains("l_order: no keys");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void keysPassFromABroadcastOnToAShuffle(boolean adaptive) {
+    spark.conf().set(THRESHOLD, "-1");
+    spark.conf().set("spark.sql.adaptive.enabled", adaptive);
+    assertThat(
+            analyze(
+                "SELECT /*+ BROADCAST(shops) */ sum(id) FROM lines JOIN orders ON l_order = o_id JOIN shops ON o_shop = s_id WHERE s_region = 2",
+                "lines"))
+        .contains("l_order: 400 keys removed 48,000 rows");
+  }
+
+  /** Spark has 16 threads for subqueries. */
+  @Test
+  @Timeout(120)
+  void subqueriesThatWaitForKeysDoNotStarveThem() {
+    spark.conf().set(THRESHOLD, "-1");
+    String sql =
+        IntStream.rangeClosed(1, 17)
+            .mapToObj(
+                i ->
+                    "(SELECT count(*) FROM lines JOIN orders ON l_order = o_id WHERE total < "
+                        + i
+                        + ")")
+            .collect(Collectors.joining(" + ", "SELECT ", ""));
+    assertThat(rows(spark, sql)).containsExactly(String.valueOf(30 * 17 * 18 / 2));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "WITH s AS (SELECT * FROM shops WHERE rand() < 2) SELECT /*+ BROADCAST(a, b) */ count(*), sum(via.x) FROM lines JOIN s a ON l_order = a.s_id JOIN s b ON via.shop = b.s_id WHERE b.s_name LIKE '%2'",
+        "SELECT /*+ BROADCAST(s) */ count(*) FROM lines JOIN (SELECT * FROM shops WHERE rand() < 2 AND s_region = 1) s ON via.shop = s_id"
+      })
+  void randomBroadcastSideGivesNoKeys(String sql) {
+    assertThat(analyze(sql, "lines")).contains("60,000 returned");
+  }
+
+  @Test
+  void longKeysAreNotCollected() {
+    spark.conf().set(THRESHOLD, "-1");
+    String sql =
+        "SELECT sum(id) FROM lines JOIN (SELECT max(s_name) || repeat('!', IF(s_id = 2, %d, 0)) name FROM shops WHERE s_region = 2 GROUP BY s_id) ON l_name = name";
+    assertThat(analyze(sql.formatted(10), "lines")).contains("l_name: 20 keys");
+    assertThat(analyze(sql.formatted(100), "lines")).contains("no keys, because some are too long");
   }
 }

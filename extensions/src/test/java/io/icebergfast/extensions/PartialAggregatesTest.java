@@ -43,8 +43,8 @@ class PartialAggregatesTest {
           CAST(repeat('9', 30) AS DECIMAL(38, 0)) * (id % 5 - 1) w, CAST(repeat('9', 38) AS DECIMAL(38, 0)) huge,
           9223372036854775807 - id big, timestamp_seconds(1700000000 + id * 997) ts,
           if(id % 9 = 0, NULL, if(id % 4 = 0, map('k', 'only'), map('k', 'v' || id % 3, 'j', nullif(string(id % 5), '2')))) m,
-          if(id % 8 = 0, NULL, named_struct('n', id % 10, 'in', map(1, named_struct('d', id % 4)))) st,
-          array(id % 3, NULL) list
+          if(id % 8 = 0, NULL, named_struct('n', id % 10, 'maybe', nullif(id % 3, 2), 'in', map(1, named_struct('d', id % 4)))) st,
+          array(id % 3, NULL) list, if(id = 9000, 2000000000, int(id % 4)) rare
         FROM range(0, 24000, 1, 1)
         """);
     spark.sql(
@@ -91,6 +91,9 @@ class PartialAggregatesTest {
         "SELECT k, sum(x) FROM t WHERE a > (SELECT avg(a) FROM t) GROUP BY k",
         "SELECT sum(CASE WHEN k > 0 THEN id div k END), sum(id div k) FILTER (WHERE k > 0), count(k > 0 AND abs(9 div k) > 1) FROM t",
         "SELECT max(100 div (k - 3)), max(int(substring(s, 2))) FROM t WHERE k * k != 9 AND 100 div (k - 3) > 0",
+        "SELECT count(*) FROM t WHERE b = 0 OR (w * 2 / b > 1 AND w * 2 / b < 5E32)",
+        "SELECT sum(size(sequence(1, rare))) FROM t WHERE rare + k < 100",
+        "SELECT get_json_object('[5, 6]', concat('$[', st.maybe, ']', repeat(' ', 0 * k))), count(*) FROM t GROUP BY 1",
         "SELECT sum(length(repeat(u, 200))), max(repeat(u, 200)) FROM t"
       })
   void answersAreSparks(String sql) {
@@ -114,6 +117,18 @@ class PartialAggregatesTest {
     spark.conf().set("spark.sql.ansi.enabled", true);
     assertThatThrownBy(() -> bySpark(sql)).hasMessageContaining(error);
     assertThatThrownBy(() -> rows(spark, sql)).hasMessageContaining(error);
+  }
+
+  @Test
+  void sessionSettingsReachTheTasksOfAnRdd() {
+    spark.conf().set("spark.sql.adaptive.enabled", false);
+    spark.conf().set("spark.sql.decimalOperations.allowPrecisionLoss", false);
+    String sql =
+        "SELECT part, sum(CAST(a AS DECIMAL(38, 10)) * CAST(b AS DECIMAL(38, 10))) FROM t GROUP BY part";
+    Dataset<Row> query = spark.sql(sql);
+    assertThat(plan(query)).contains(NODE);
+    assertThat(rows(spark.createDataFrame(query.javaRDD().collect(), query.schema())))
+        .isEqualTo(bySpark(sql));
   }
 
   @Test

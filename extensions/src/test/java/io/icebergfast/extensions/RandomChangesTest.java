@@ -70,9 +70,11 @@ final class RandomChangesTest {
   void twinsStayAlike(int seed) throws Exception {
     Random random = new Random(seed * 7919L + 1);
     // Seeds take these in turn, so that any four have each mode in each version.
-    boolean lineage = seed % 4 == 0 || seed % 4 == 3;
+    String mode = seed % 2 == 0 ? "merge-on-read" : "copy-on-write";
+    boolean lineage =
+        (seed % 4 == 0 || seed % 4 == 3) && RowChangesTest.versionThatWeRead(mode, 3) == 3;
     String key = pick(random, List.of("int(%s)", "bigint(%s)", "'k' || lpad(%s, 5, '0')"));
-    create(random, seed % 2 == 0 ? "merge-on-read" : "copy-on-write", lineage, key);
+    create(random, mode, lineage, key);
     long keys = 0;
     for (int step = 0; step < STATEMENTS; step++) {
       evolve(random, step, key);

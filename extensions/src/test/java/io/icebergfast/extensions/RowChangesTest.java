@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.report.ScanRecord;
+import io.icebergfast.testkit.Directories;
+import io.icebergfast.testkit.Releases;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -48,9 +50,14 @@ final class RowChangesTest {
           'write.update.mode' = '%2$s', 'write.merge.mode' = '%2$s' %3$s)
         AS SELECT id, 0L v FROM range(0, 8000, 1, 8)
         """
-            .formatted(version, mode, properties));
+            .formatted(versionThatWeRead(mode, version), mode, properties));
     spark.sql(
         "CREATE TEMPORARY VIEW batch AS VALUES (1500L, 1L), (6500L, 10L), (9000L, 100L) AS b(id, v)");
+  }
+
+  /** With Iceberg 1.10, a target with deletion vectors is left to stock. */
+  static int versionThatWeRead(String mode, int version) {
+    return mode.equals("merge-on-read") && !Releases.icebergIsAtLeast("1.11") ? 2 : version;
   }
 
   private List<ScanRecord> targetScans(Runnable change) {
@@ -224,5 +231,48 @@ final class RowChangesTest {
             });
     spark.sql("ALTER TABLE t SET TBLPROPERTIES ('schema.name-mapping.default' = '[]')");
     assertThat(isOurs).rejects(delete);
+  }
+
+  @Test
+  void fileThatSeveralTasksChangeStaysReadable() {
+    spark.sql(
+        "CREATE TABLE t USING iceberg TBLPROPERTIES ('format-version' = '3', 'write.delete.mode' = 'merge-on-read') AS SELECT id, 1L v, sha2(string(id), 512) note FROM range(0, 150000, 1, 1)");
+    spark.conf().set("spark.sql.iceberg.advisory-partition-size", 65536);
+    spark.sql("DELETE FROM t WHERE hash(note) % 2 = 0");
+    assertThat(rows(spark, "SELECT count(*) FROM c.db.t.delete_files")).containsExactly("1");
+    assertThat(
+            withStock(
+                spark,
+                () -> rows(spark, "SELECT count(*) > 0, count_if(hash(note) % 2 = 0) FROM t")))
+        .containsExactly("true|0");
+  }
+
+  @Test
+  void heldRowsAreNotAskedForTheirFile() {
+    create("merge-on-read", 2, "");
+    String folder = Directories.temporary("source").resolve("rows").toString();
+    spark.table("batch").write().parquet(folder);
+    Dataset<Row> files = spark.read().parquet(folder);
+    spark.createDataFrame(files.rdd(), files.schema()).createOrReplaceTempView("files");
+    spark.sql(
+        UPSERT.replace("batch", "(SELECT id, IF(input_file_name() = '', 0L, 1L) v FROM files)"));
+    assertThat(sums()).isEqualTo("8001|3");
+  }
+
+  @Test
+  void columnsMayDifferOnlyInCase() {
+    spark.conf().set("spark.sql.caseSensitive", true);
+    create("merge-on-read", 2, "");
+    spark.sql("ALTER TABLE t ADD COLUMN V BIGINT");
+    assertThat(targetScans(() -> spark.sql("UPDATE t SET v = 5 WHERE id = 1"))).hasSize(1);
+    assertThat(sums()).isEqualTo("8000|5");
+  }
+
+  @Test
+  void tableThatIsItsOwnSourceIsNotReadAtAnEarlierSnapshot() {
+    create("merge-on-read", 2, "");
+    String merge = UPSERT.replace("batch", "(SELECT id, v + 1 v FROM t WHERE id < 9)");
+    assertThat(targetScans(() -> spark.sql(merge))).hasSize(Releases.sparkIsAtLeast("4.1") ? 2 : 1);
+    assertThat(sums()).isEqualTo("8000|9");
   }
 }

@@ -342,7 +342,7 @@ final class ShortcutsTest {
             ((DataSourceV2ScanRelation)
                     spark.table("events").queryExecution().optimizedPlan().collectLeaves().head())
                 .scan();
-    scan.joinKeys().expect(scan.keyColumn(List.of("id")), true, false);
+    scan.joinKeys().expect(scan.keyColumn(List.of("id")), false);
     org.apache.spark.sql.connector.expressions.Expression[] list =
         new org.apache.spark.sql.connector.expressions.Expression[JoinKeys.MAX_KEYS + 2];
     Arrays.fill(list, Expressions.literal(-1L));

@@ -67,7 +67,7 @@ final class WritesTest {
           'write.delete.mode' = '%2$s', 'write.update.mode' = '%2$s', 'write.merge.mode' = '%2$s')
         AS %3$s\
         """
-            .formatted(version, mode, ROWS));
+            .formatted(RowChangesTest.versionThatWeRead(mode, version), mode, ROWS));
     List<List<String>> history = new ArrayList<>();
     for (String change : CHANGES) {
       List<String> fast =

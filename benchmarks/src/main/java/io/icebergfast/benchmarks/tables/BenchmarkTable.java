@@ -29,6 +29,8 @@ public enum BenchmarkTable {
   PARTSUPP,
   REGION,
   SUPPLIER,
+  /** Stands for the eight tables of TPC-H at scale factor 5, in a namespace of this name. */
+  TPCH_X5,
   /** Stands for all 24 tables, in a namespace of this name because TPC-H has a customer too. */
   TPCDS;
 
@@ -48,11 +50,15 @@ public enum BenchmarkTable {
 
   /** The tables in {@link #namespace} that this constant stands for. */
   public List<String> tableNames() {
-    return this == TPCDS ? TpcdsData.tableNames() : List.of(tableName());
+    return switch (this) {
+      case TPCDS -> TpcdsData.tableNames();
+      case TPCH_X5 -> tpch().stream().map(BenchmarkTable::tableName).toList();
+      default -> List.of(tableName());
+    };
   }
 
   public String namespace() {
-    return this == TPCDS ? tableName() : "db";
+    return this == TPCDS || this == TPCH_X5 ? tableName() : "db";
   }
 
   public String fullName() {
@@ -79,7 +85,11 @@ public enum BenchmarkTable {
       case ACCOUNTS_MOR -> Accounts.write(spark, fullName(), "merge-on-read");
       case BATCHES -> Accounts.writeBatches(spark, fullName());
       case TPCDS -> TpcdsData.write(spark, namespace);
-      default -> TpchData.write(spark, fullName(), tableName());
+      default -> {
+        for (String name : tableNames()) {
+          TpchData.write(spark, namespace, name, this == TPCH_X5 ? 5 : 1);
+        }
+      }
     }
   }
 }

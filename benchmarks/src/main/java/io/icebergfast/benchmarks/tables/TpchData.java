@@ -14,27 +14,27 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
-/** TPC-H at scale factor 1, unpartitioned, in the generator's order. */
+/** TPC-H, unpartitioned, in the generator's order. */
 final class TpchData {
   private TpchData() {}
 
-  static void write(SparkSession spark, String fullName, String name) throws Exception {
+  static void write(SparkSession spark, String namespace, String name, int scale) throws Exception {
     StructType schema = new StructType();
     for (TpchColumn<?> column : TpchTable.getTable(name).getColumns()) {
       schema = schema.add(column.getColumnName(), type(column));
     }
-    int files = name.equals("lineitem") || name.equals("orders") ? 4 : 1;
+    int files = name.equals("lineitem") || name.equals("orders") ? 4 * scale : 1;
     JavaRDD<Row> rows =
         spark
             .range(1, files + 1, 1, files)
             .javaRDD()
-            .flatMap(part -> rows(TpchTable.getTable(name), part.intValue(), files));
-    spark.createDataFrame(rows, schema).writeTo(fullName).using("iceberg").create();
+            .flatMap(part -> rows(TpchTable.getTable(name), scale, part.intValue(), files));
+    spark.createDataFrame(rows, schema).writeTo(namespace + "." + name).using("iceberg").create();
   }
 
   private static <E extends TpchEntity> Iterator<Row> rows(
-      TpchTable<E> table, int part, int parts) {
-    Iterator<E> entities = table.createGenerator(1, part, parts).iterator();
+      TpchTable<E> table, int scale, int part, int parts) {
+    Iterator<E> entities = table.createGenerator(scale, part, parts).iterator();
     return new Iterator<>() {
       @Override
       public boolean hasNext() {

@@ -31,6 +31,8 @@ final class Estimates {
   /** What shuffling and sorting a row costs, in rows scanned. */
   static final double SHUFFLE_COST = 15;
 
+  // A wider row costs as much more to scan.
+  private static final double BYTES_PER_ROW = 32;
   private static final double FILTER_SHARE = 0.3;
   private static final double HAVING_SHARE = 0.1;
   private static final double ROWS_PER_GROUP = 4;
@@ -91,7 +93,7 @@ final class Estimates {
       return new Estimate(
           rows,
           Map.of(plan.outputSet(), (double) scan.fileRows() * scan.selectivity() / rows),
-          (double) scan.fileRows());
+          Math.max((double) scan.fileRows(), scan.bytesToFetch() / BYTES_PER_ROW));
     } else if (children.isEmpty()) {
       double rows =
           plan.maxRows().isDefined()

@@ -7,13 +7,17 @@ import io.icebergfast.scan.FastScan;
 import io.icebergfast.scan.JoinKeys;
 import java.util.List;
 import org.apache.spark.sql.catalyst.FileSourceOptions;
+import org.apache.spark.sql.catalyst.expressions.Coalesce;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningExpression;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GreaterThan;
+import org.apache.spark.sql.catalyst.expressions.If;
 import org.apache.spark.sql.catalyst.expressions.InSubquery;
 import org.apache.spark.sql.catalyst.expressions.ListQuery;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.OctetLength;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
@@ -41,13 +45,18 @@ import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
 
 /** Makes the dynamic filters through which Spark hands a scan the keys of a join. */
 final class KeyFilters {
   // Up to this many full lists may reach the driver before it finds that there are too many keys.
   private static final int MAX_LISTS_AT_ONCE = 4;
+
+  // In a full list. A shorter one may have longer keys.
+  private static final int MAX_KEY_BYTES = 64;
 
   private KeyFilters() {}
 
@@ -65,10 +74,10 @@ final class KeyFilters {
   /** Reads a plan once more for its keys, and stops when it has too many. */
   static Expression subquery(Expression column, LogicalPlan source, Expression key) {
     Literal limit = new Literal(JoinKeys.MAX_KEYS + 1, DataTypes.IntegerType);
-    LogicalPlan limited = new LocalLimit(limit, project(key, source));
+    LogicalPlan limited = new LocalLimit(limit, project(shortened(key, mostRows(source)), source));
     // A limit at the very top would run one task after another, and not all at once.
     LogicalPlan keys =
-        isBounded(source)
+        mostRows(source) <= (long) MAX_LISTS_AT_ONCE * JoinKeys.MAX_KEYS
             ? limited
             : project(limited.output().head(), new GlobalLimit(limit, limited));
     ListQuery list =
@@ -87,16 +96,35 @@ final class KeyFilters {
         Plans.seq(List.of(Plans.alias(key, "key", NamedExpression.newExprId()))), child);
   }
 
-  private static boolean isBounded(LogicalPlan plan) {
-    if (plan instanceof Project || plan instanceof Filter) {
-      return isBounded(plan.children().head());
+  /**
+   * Bounds a list in bytes. A key that is too long becomes a null, for which the scan drops the
+   * list.
+   */
+  private static Expression shortened(Expression key, long mostRows) {
+    if (!SparkValues.isText(key.dataType())) {
+      return key;
     }
-    // An RDD gives keys only through HeldRows.
-    return plan instanceof LocalRelation
-        || plan instanceof LogicalRDD
-        || (plan instanceof DataSourceV2ScanRelation relation
-            && relation.scan() instanceof FastScan scan
-            && scan.fileRows() <= (long) MAX_LISTS_AT_ONCE * JoinKeys.MAX_KEYS);
+    int maxBytes = MAX_KEY_BYTES * (int) Math.max(1, JoinKeys.MAX_KEYS / Math.max(1, mostRows));
+    Literal empty =
+        new Literal(
+            key.dataType() instanceof BinaryType ? new byte[0] : UTF8String.EMPTY_UTF8,
+            key.dataType());
+    return new If(
+        new GreaterThan(new OctetLength(key), new Literal(maxBytes, DataTypes.IntegerType)),
+        new Literal(null, key.dataType()),
+        new Coalesce(Plans.seq(List.of(key, empty))));
+  }
+
+  /** The most rows that a plan can bring to the driver. */
+  private static long mostRows(LogicalPlan plan) {
+    if (plan instanceof Project || plan instanceof Filter) {
+      return mostRows(plan.children().head());
+    } else if (plan instanceof DataSourceV2ScanRelation relation
+        && relation.scan() instanceof FastScan scan) {
+      return scan.fileRows();
+    }
+    // These are there already. An RDD gives keys only through HeldRows.
+    return plan instanceof LocalRelation || plan instanceof LogicalRDD ? 0 : Long.MAX_VALUE;
   }
 
   /** Whether a plan gives the same rows each time, and has no effects. */

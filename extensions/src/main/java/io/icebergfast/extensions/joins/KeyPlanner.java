@@ -16,6 +16,7 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningExpression;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.InSubquery;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
@@ -68,6 +69,8 @@ final class KeyPlanner {
   private final Estimates estimates = new Estimates();
   private final Map<LogicalPlan, Integer> occurrences = new HashMap<>();
   private final Map<RDD<InternalRow>, HeldRows> held = new HashMap<>();
+  // The broadcast filters whose keys a subquery could collect as well.
+  private final Map<ExprId, Edge> rereadable = new HashMap<>();
   private long nodesToCopy;
 
   KeyPlanner(LogicalPlan query) {
@@ -153,7 +156,7 @@ final class KeyPlanner {
         Edge edge = new Edge(source, sourceKeys, i, built.isDefined(), mayReadTwice, changes);
         if (!dropsUnmatched(type, fromLeft)) {
           decline(columns, "the join keeps its rows without a match");
-        } else if (changes && built.isDefined() && !source.deterministic()) {
+        } else if (built.isDefined() && !hasOneBroadcast(source, narrowedFromAbove)) {
           decline(columns, UNREPEATABLE);
         } else {
           target = narrow(target, columns, edge);
@@ -165,6 +168,14 @@ final class KeyPlanner {
         join.withNewChildren(
             Plans.seq(fromLeft ? List.of(source, target) : List.of(target, source)));
     return held.isEmpty() ? result : withHeldRows(result);
+  }
+
+  /**
+   * Whether the keys are sure to be those of the join's broadcast. Spark would evaluate a filter on
+   * a non-deterministic side itself, and may run a side again that takes keys from further up.
+   */
+  private static boolean hasOneBroadcast(LogicalPlan source, boolean narrowedFromAbove) {
+    return source.deterministic() && (!narrowedFromAbove || KeyFilters.isRepeatable(source));
   }
 
   /** The size of a change's source is often unknown, but it is seldom the larger side. */
@@ -196,7 +207,8 @@ final class KeyPlanner {
       Expression filter =
           edge.broadcast ? byBroadcast(edge, column, target) : bySubquery(edge, column, target);
       if (filter != null) {
-        column.keys().expect(column.fieldId(), !edge.broadcast, column.place().aggregated());
+        WaitingPools.widen();
+        column.keys().expect(column.fieldId(), column.place().aggregated());
         result = insert(result, column.place().plan(), filter);
       }
     }
@@ -220,18 +232,16 @@ final class KeyPlanner {
         && source.rows()
             > MOST_KEPT * (double) column.scan().mostDistinctValues(column.fieldId())) {
       return decline(List.of(column), "the other side seems to have most of them");
+    } else if (source.rows() > JoinKeys.MAX_KEYS) {
+      return decline(List.of(column), "the other side seems to have too many");
     } else if (!takeCopy(edge.source)) {
       return decline(List.of(column), "they would come through too many joins");
     }
-    // In the copy that a key subquery holds, this join may be missing. Spark then reads the keys
-    // itself.
-    boolean onlyInBroadcast =
-        !edge.mayReadTwice
-            || !KeyFilters.isRepeatable(edge.source)
-            || source.rows() > JoinKeys.MAX_KEYS;
-    Expression filter =
-        Nodes.broadcastKeys(
-            column.reference(), edge.source, edge.sourceKeys, edge.index, onlyInBroadcast);
+    DynamicPruningSubquery filter =
+        Nodes.broadcastKeys(column.reference(), edge.source, edge.sourceKeys, edge.index);
+    if (edge.mayReadTwice && KeyFilters.isRepeatable(edge.source)) {
+      rereadable.put(filter.exprId(), edge);
+    }
     estimates.register(filter, source);
     return filter;
   }
@@ -244,8 +254,13 @@ final class KeyPlanner {
     List<KeyLineage.Place> sources =
         places.stream().filter(place -> KeyFilters.isRepeatable(place.plan())).toList();
     if (sources.isEmpty()) {
+      // Held rows no longer know their file, for which input_file_name() asks.
       return places.stream()
-          .filter(place -> edge.toChangeTarget && place.plan() instanceof LogicalRDD)
+          .filter(
+              place ->
+                  edge.toChangeTarget
+                      && edge.source.deterministic()
+                      && place.plan() instanceof LogicalRDD)
           .findFirst()
           .map(place -> byHeldRows(place, column))
           .orElseGet(() -> decline(List.of(column), UNREPEATABLE));
@@ -259,9 +274,30 @@ final class KeyPlanner {
     } else if (!takeCopy(best.plan())) {
       return decline(List.of(column), "they would come through too many joins");
     }
-    Expression filter = KeyFilters.subquery(column.reference(), best.plan(), best.key());
+    Expression filter =
+        KeyFilters.subquery(column.reference(), standingAlone(best.plan()), best.key());
     estimates.register(filter, estimates.of(best.plan()));
     return filter;
+  }
+
+  /** A copy for a subquery. A filter whose broadcast join is not in it gets a subquery in turn. */
+  private LogicalPlan standingAlone(LogicalPlan copy) {
+    return standingAlone(copy, copy);
+  }
+
+  private LogicalPlan standingAlone(LogicalPlan part, LogicalPlan copy) {
+    LogicalPlan node = part.mapChildren(child -> standingAlone(child, copy));
+    if (node instanceof Filter filter
+        && filter.condition() instanceof DynamicPruningSubquery pruning) {
+      Edge edge = rereadable.get(pruning.exprId());
+      if (edge != null && !copy.exists(other -> other.output().equals(edge.source.output()))) {
+        return new Filter(
+            KeyFilters.subquery(
+                pruning.pruningKey(), standingAlone(edge.source), edge.sourceKeys.get(edge.index)),
+            filter.child());
+      }
+    }
+    return node;
   }
 
   private @Nullable Expression byHeldRows(KeyLineage.Place place, KeyColumn column) {

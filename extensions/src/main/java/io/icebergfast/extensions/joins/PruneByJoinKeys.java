@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.ExperimentalMethods;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Subquery;
@@ -40,10 +41,16 @@ public final class PruneByJoinKeys extends Rule<LogicalPlan> {
     // The plan around a subquery is optimized after it, and would turn a key subquery into a join.
     if (plan instanceof Subquery
         || plan.isStreaming()
-        || !conf().dynamicPartitionPruningEnabled()) {
+        || !conf().dynamicPartitionPruningEnabled()
+        || WaitingPools.areLimited(conf())) {
       return plan;
     }
     List<LogicalPlan> nodes = Plans.nodes(plan);
+    // Spark will put such a CTE into each copy of its references, and then evaluate our filters
+    // itself.
+    if (nodes.stream().anyMatch(node -> node instanceof CTERelationDef && !node.deterministic())) {
+      return plan;
+    }
     // Spark runs the rule again on what it has returned.
     return nodes.stream().anyMatch(Join.class::isInstance)
             && nodes.stream()

@@ -4,6 +4,7 @@ import io.icebergfast.expression.Batch;
 import io.icebergfast.expression.VectorExpression;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.vectorized.ExpressionTranslator;
+import io.icebergfast.extensions.vectorized.QueryConf;
 import io.icebergfast.predicate.ResidualFilter;
 import io.icebergfast.read.FieldPaths;
 import io.icebergfast.vector.LongVector;
@@ -15,6 +16,7 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
@@ -27,6 +29,7 @@ final class CatalystResidual implements ResidualFilter {
 
   private final Expression filter;
   private final List<NestedField> inputs;
+  private final QueryConf conf = new QueryConf(SQLConf.get());
   private transient @Nullable VectorExpression test;
 
   private CatalystResidual(Expression filter, List<NestedField> inputs) {
@@ -81,7 +84,7 @@ final class CatalystResidual implements ResidualFilter {
   @Override
   public LongVector test(Vector[] vectors, int rows) {
     if (test == null) {
-      test = new ExpressionTranslator(MAX_DICTIONARY_SIZE).lenient(filter);
+      test = conf.call(() -> new ExpressionTranslator(MAX_DICTIONARY_SIZE, conf).lenient(filter));
     }
     return test.evaluateLongs(Batch.of(vectors, rows));
   }

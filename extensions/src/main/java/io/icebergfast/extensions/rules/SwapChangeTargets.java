@@ -19,6 +19,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.spark.SparkSQLProperties;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.iceberg.types.Type;
@@ -31,6 +32,7 @@ import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.Subquery;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.connector.write.RowLevelOperationTable;
@@ -40,6 +42,7 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.apache.spark.sql.execution.datasources.v2.V2ScanRelationPushDown$;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import org.jspecify.annotations.Nullable;
+import scala.collection.JavaConverters;
 
 /**
  * Lets our scan read the target of a MERGE, UPDATE or DELETE, so that the source's keys can narrow
@@ -54,6 +57,21 @@ public final class SwapChangeTargets extends Rule<LogicalPlan> {
 
   public SwapChangeTargets(SparkSession spark) {
     this.spark = spark;
+  }
+
+  /**
+   * Recognizes a source that is the table being changed. Before Spark 4.1 we would choose its
+   * snapshot before stock chooses the target's, and a commit in between would go unvalidated.
+   */
+  static Predicate<DataSourceV2Relation> selfReadIn(LogicalPlan plan) {
+    return relation ->
+        !StockTables.PINNED_AT_LOAD
+            && plan instanceof RowLevelWrite write
+            && write.table() instanceof DataSourceV2Relation target
+            && target.table() instanceof RowLevelOperationTable change
+            && change.table() instanceof SparkTable changed
+            && relation.table() instanceof SparkTable read
+            && read.table().location().equals(changed.table().location());
   }
 
   /** Recognizes the read of a change's target where that is a plain table. */
@@ -113,6 +131,7 @@ public final class SwapChangeTargets extends Rule<LogicalPlan> {
       LogicalPlan read, DataSourceV2Relation relation, SparkTable stock) {
     ReadVersion version = StockTables.versionAsItIs(spark, stock, relation.options());
     if (!canRead(version)
+        || keepsEveryVector(stock.table())
         || writesWithoutShuffle(stock.table())
         || stockMaySkipMore(read, version)) {
       return read;
@@ -133,7 +152,17 @@ public final class SwapChangeTargets extends Rule<LogicalPlan> {
         || MarkSampledScans.isMarked(relation)) {
       return false;
     }
-    Settings settings = SwapTables.settings(spark, relation.catalog().get(), relation);
+    Settings settings;
+    try {
+      settings =
+          Settings.resolve(
+              JavaConverters.mapAsJavaMap(conf().getAllConfs()),
+              relation.catalog().get().name(),
+              relation.options());
+    } catch (IllegalArgumentException badSetting) {
+      // It fails the next read, but never a write that stock can do.
+      return false;
+    }
     return SwapTables.isEnabled(spark, settings) && settings.get(Options.SKIP_IN_ROW_CHANGES);
   }
 
@@ -149,7 +178,15 @@ public final class SwapChangeTargets extends Rule<LogicalPlan> {
             .equalsIgnoreCase("parquet");
   }
 
-  /** Our splits can be finer than stock's, and two tasks would then each write a file's deletes. */
+  /**
+   * Our splits can be finer than stock's, so two tasks may each write a file's deletes. Iceberg
+   * 1.10 commits both deletion vectors, and can then no longer read the table.
+   */
+  private static boolean keepsEveryVector(Table table) {
+    return !IcebergInternals.HAS_FORMAT_REGISTRY && TableUtil.formatVersion(table) >= 3;
+  }
+
+  /** Without a shuffle, finer splits would make more delete files. */
   private boolean writesWithoutShuffle(Table table) {
     return Stream.of(
             spark.conf().get(SparkSQLProperties.DISTRIBUTION_MODE, ""),
@@ -164,7 +201,7 @@ public final class SwapChangeTargets extends Rule<LogicalPlan> {
    * we read: those with NaN or -0.0, and those with bounds that another writer has ordered
    * otherwise.
    */
-  private static boolean stockMaySkipMore(LogicalPlan read, ReadVersion version) {
+  private boolean stockMaySkipMore(LogicalPlan read, ReadVersion version) {
     List<String> tested =
         Stream.iterate(read, node -> node.children().nonEmpty(), node -> node.children().head())
             .flatMap(
@@ -179,7 +216,9 @@ public final class SwapChangeTargets extends Rule<LogicalPlan> {
     return !tested.isEmpty()
         && (version.stock().table().properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)
             || TypeUtil.find(
-                    version.schema().caseInsensitiveSelect(tested),
+                    conf().caseSensitiveAnalysis()
+                        ? version.schema().select(tested)
+                        : version.schema().caseInsensitiveSelect(tested),
                     type -> ORDERED_OTHERWISE.contains(type.typeId()))
                 != null);
   }

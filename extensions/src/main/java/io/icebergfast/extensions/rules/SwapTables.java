@@ -53,7 +53,10 @@ public final class SwapTables extends Rule<LogicalPlan> {
   public LogicalPlan apply(LogicalPlan plan) {
     // Spark optimizes each subquery alone, before it becomes a join.
     return swap(
-        plan, plan instanceof Subquery, SwapChangeTargets.plainReadIn(plan), new Versions());
+        plan,
+        plan instanceof Subquery,
+        SwapChangeTargets.plainReadIn(plan).or(SwapChangeTargets.selfReadIn(plan)),
+        new Versions());
   }
 
   /** One version of each table for a plan, however often the plan names it. */

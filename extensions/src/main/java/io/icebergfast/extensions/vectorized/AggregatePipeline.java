@@ -43,11 +43,11 @@ public record AggregatePipeline(
   }
 
   /** Makes one task's expressions. */
-  PartialAggregation.Plan compile() {
+  PartialAggregation.Plan compile(QueryConf conf) {
     long nodes = 1 + expressions().mapToLong(Plans::size).sum();
     int maxRows = (int) Math.max(MIN_ROWS, VECTOR_BYTES / Long.BYTES / nodes);
     int maxDictionarySize = DICTIONARY_FACTOR * maxRows;
-    ExpressionTranslator shared = new ExpressionTranslator(maxDictionarySize);
+    ExpressionTranslator shared = new ExpressionTranslator(maxDictionarySize, conf);
     Set<Integer> compared =
         buffers.stream()
             .filter(
@@ -58,7 +58,7 @@ public record AggregatePipeline(
             .collect(Collectors.toSet());
     return new PartialAggregation.Plan(
         filters.stream()
-            .map(filter -> new ExpressionTranslator(maxDictionarySize).whole(filter))
+            .map(filter -> new ExpressionTranslator(maxDictionarySize, conf).whole(filter))
             .toList(),
         keys.stream().map(key -> comparable(key, shared)).toList(),
         IntStream.range(0, inputs.size())

@@ -72,9 +72,11 @@ public final class ExpressionTranslator {
 
   // Zero within a function that already runs on a dictionary.
   private final int maxDictionarySize;
+  private final QueryConf conf;
   private final Map<Expression, VectorExpression> known = new HashMap<>();
 
-  public ExpressionTranslator(int maxDictionarySize) {
+  public ExpressionTranslator(int maxDictionarySize, QueryConf conf) {
+    this.conf = conf;
     this.maxDictionarySize = maxDictionarySize;
   }
 
@@ -82,12 +84,12 @@ public final class ExpressionTranslator {
   public VectorExpression whole(Expression expression) {
     return isPath(expression)
         ? translate(expression)
-        : new Guarded(translate(expression), GeneratedCode.of(expression));
+        : new Guarded(translate(expression), GeneratedCode.of(expression, conf));
   }
 
   /** A filter that passes each row on which Spark's would raise an error. */
   public VectorExpression lenient(Expression filter) {
-    return new Guarded(translate(filter), GeneratedCode.lenient(filter));
+    return new Guarded(translate(filter), GeneratedCode.lenient(filter, conf));
   }
 
   VectorExpression translate(Expression expression) {
@@ -101,7 +103,7 @@ public final class ExpressionTranslator {
 
   /** For a part that sees only some of the rows. */
   private VectorExpression branch(Expression expression) {
-    return new ExpressionTranslator(maxDictionarySize).translate(expression);
+    return new ExpressionTranslator(maxDictionarySize, conf).translate(expression);
   }
 
   private VectorExpression create(Expression expression) {
@@ -118,11 +120,13 @@ public final class ExpressionTranslator {
       Expression argument = new BoundReference(0, column.dataType(), true);
       Expression function = Plans.replace(expression, part -> isPath(part) ? argument : null);
       return new DictionaryFunction(
-          translate(column), new ExpressionTranslator(0).translate(function), maxDictionarySize);
+          translate(column),
+          new ExpressionTranslator(0, conf).translate(function),
+          maxDictionarySize);
     }
     boolean flat = expression.children().forall(child -> SparkValues.isFlat(child.dataType()));
     VectorExpression kernel = flat ? kernel(expression) : null;
-    return kernel != null ? kernel : GeneratedCode.of(expression);
+    return kernel != null ? kernel : GeneratedCode.of(expression, conf);
   }
 
   private @Nullable VectorExpression kernel(Expression expression) {

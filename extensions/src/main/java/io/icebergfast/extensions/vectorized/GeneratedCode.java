@@ -22,6 +22,7 @@ import org.apache.spark.sql.catalyst.expressions.MapKeys;
 import org.apache.spark.sql.catalyst.expressions.MapValues;
 import org.apache.spark.sql.catalyst.expressions.Size;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
 import org.apache.spark.sql.types.AtomicType;
 
 /** Runs bound expressions through Spark's own generated code. */
@@ -43,21 +44,21 @@ final class GeneratedCode {
 
   private GeneratedCode() {}
 
-  static RowFunction of(Expression expression) {
-    return new RowFunction(expression.dataType(), () -> compile(expression));
+  static RowFunction of(Expression expression, QueryConf conf) {
+    return new RowFunction(expression.dataType(), () -> conf.call(() -> compile(expression)));
   }
 
   /** A filter that is true for a row on which it raises an error. */
-  static RowFunction lenient(Expression filter) {
+  static RowFunction lenient(Expression filter, QueryConf conf) {
     InternalRow passes = new GenericInternalRow(new Object[] {true});
     return new RowFunction(
         filter.dataType(),
         () -> {
-          UnaryOperator<InternalRow> strict = compile(filter);
+          UnaryOperator<InternalRow> strict = conf.call(() -> compile(filter));
           return row -> {
             try {
               return strict.apply(row);
-            } catch (Exception e) {
+            } catch (Exception | StackOverflowError e) {
               return passes;
             }
           };
@@ -87,9 +88,14 @@ final class GeneratedCode {
   }
 
   private static boolean needsCopy(Expression part) {
-    return !NULL_SAFE.contains(part.getClass())
-        && part.children()
-            .exists(child -> !child.foldable() && !(child.dataType() instanceof AtomicType));
+    // Below a function without generated code, Spark interprets, and even those do not check.
+    return part instanceof CodegenFallback
+        ? part.exists(GeneratedCode::isNested)
+        : !NULL_SAFE.contains(part.getClass()) && part.children().exists(GeneratedCode::isNested);
+  }
+
+  private static boolean isNested(Expression value) {
+    return !value.foldable() && !(value.dataType() instanceof AtomicType);
   }
 
   private static UnsafeProjection projection(List<Expression> expressions) {

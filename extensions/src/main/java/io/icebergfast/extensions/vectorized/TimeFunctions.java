@@ -2,6 +2,7 @@ package io.icebergfast.extensions.vectorized;
 
 import io.icebergfast.expression.CalendarFunction;
 import io.icebergfast.expression.LocalTimestamp;
+import io.icebergfast.expression.SparkValues;
 import io.icebergfast.expression.TimePart;
 import io.icebergfast.expression.VectorExpression;
 import io.icebergfast.extensions.catalyst.Plans;
@@ -57,6 +58,7 @@ final class TimeFunctions {
     Expression time = variables.get(0);
     DataType type = time.dataType();
     if (type instanceof DateType
+        && !SparkValues.isText(expression.dataType())
         && (expression instanceof GetDateField || expression instanceof TruncDate)) {
       return new CalendarFunction(
           child.apply(time), child.apply(time), 1, bySpark(expression, time));

@@ -111,6 +111,7 @@ public final class VectorAggregateExec extends SparkPlan {
     SQLMetric rowsIn = longMetric(ROWS_IN);
     SQLMetric passedThrough = longMetric(PASSED_THROUGH);
     SQLMetric rowsOut = longMetric(ROWS_OUT);
+    QueryConf conf = new QueryConf(conf());
     return child
         .executeColumnar()
         .toJavaRDD()
@@ -118,7 +119,7 @@ public final class VectorAggregateExec extends SparkPlan {
             batches ->
                 new PartialAggregation(
                     batches,
-                    pipeline.compile(),
+                    conf.call(() -> pipeline.compile(conf)),
                     TaskMemory.of(TaskContext.get()),
                     new PartialAggregation.Metrics(rowsIn::add, passedThrough::add, rowsOut::add)))
         .rdd();

@@ -25,21 +25,13 @@ public final class Nodes {
     return new Aggregate(Plans.seq(keys), Plans.seq(results), child);
   }
 
-  /** Prunes a column by one of a join's keys, which are those of its broadcast if it has one. */
-  public static Expression broadcastKeys(
-      Expression column,
-      LogicalPlan small,
-      List<Expression> keys,
-      int index,
-      boolean onlyInBroadcast) {
+  /**
+   * Prunes a column by one of the keys in a join's broadcast. Without that join it does nothing.
+   */
+  public static DynamicPruningSubquery broadcastKeys(
+      Expression column, LogicalPlan small, List<Expression> keys, int index) {
     return new DynamicPruningSubquery(
-        column,
-        small,
-        Plans.seq(keys),
-        index,
-        onlyInBroadcast,
-        NamedExpression.newExprId(),
-        Option.empty());
+        column, small, Plans.seq(keys), index, true, NamedExpression.newExprId(), Option.empty());
   }
 
   public static Option<BuildSide> broadcastSide(Join join, boolean byHint, SQLConf conf) {

@@ -25,19 +25,17 @@ public final class Nodes {
     return new Aggregate(Plans.seq(keys), Plans.seq(results), child, Option.empty());
   }
 
-  /** Prunes a column by one of a join's keys, which are those of its broadcast if it has one. */
-  public static Expression broadcastKeys(
-      Expression column,
-      LogicalPlan small,
-      List<Expression> keys,
-      int index,
-      boolean onlyInBroadcast) {
+  /**
+   * Prunes a column by one of the keys in a join's broadcast. Without that join it does nothing.
+   */
+  public static DynamicPruningSubquery broadcastKeys(
+      Expression column, LogicalPlan small, List<Expression> keys, int index) {
     return new DynamicPruningSubquery(
         column,
         small,
         Plans.seq(keys),
         Plans.seq(List.<Object>of(index)),
-        onlyInBroadcast,
+        true,
         NamedExpression.newExprId(),
         Option.empty());
   }

@@ -39,6 +39,7 @@ import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
@@ -200,7 +201,7 @@ class ExpressionTranslatorTest {
     Random random = new Random(sql.hashCode());
 
     List<InternalRow> ordinary = draw(inputs, random, false);
-    VectorExpression kernel = new ExpressionTranslator(0).translate(expression);
+    VectorExpression kernel = translator(0).translate(expression);
     if (hasKernel) {
       assertThat(kernel).isNotInstanceOf(RowFunction.class);
       assertAgrees(kernel, expression, inputs, ordinary, random, false);
@@ -228,19 +229,9 @@ class ExpressionTranslatorTest {
     Collections.shuffle(answerable, random);
     for (boolean encoded : List.of(false, true)) {
       assertAgrees(
-          new ExpressionTranslator(10_000).whole(expression),
-          expression,
-          inputs,
-          answerable,
-          random,
-          encoded);
+          translator(10_000).whole(expression), expression, inputs, answerable, random, encoded);
       assertAgrees(
-          new ExpressionTranslator(10_000).whole(expression),
-          expression,
-          inputs,
-          ordinary,
-          random,
-          encoded);
+          translator(10_000).whole(expression), expression, inputs, ordinary, random, encoded);
     }
   }
 
@@ -334,5 +325,9 @@ class ExpressionTranslatorTest {
     } catch (Exception e) {
       return ERROR;
     }
+  }
+
+  private static ExpressionTranslator translator(int maxDictionarySize) {
+    return new ExpressionTranslator(maxDictionarySize, new QueryConf(SQLConf.get()));
   }
 }
