@@ -4,6 +4,8 @@ import static io.icebergfast.extensions.Queries.rows;
 import static io.icebergfast.extensions.Queries.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.icebergfast.metrics.Metric;
+import io.icebergfast.report.ScanRecord;
 import io.icebergfast.testkit.Directories;
 import java.nio.file.Path;
 import java.util.List;
@@ -78,6 +80,24 @@ final class JoinKeyRowsTest {
                 "SELECT sum(id) FROM lines JOIN orders ON l_order = o_id JOIN shops ON o_shop = s_id JOIN regions ON s_region = r_id WHERE r_id + 0 = 2 AND name = 'region 2'",
                 "lines"))
         .contains("l_order: 400 keys removed 48,000 rows");
+  }
+
+  @Test
+  void broadcastThatTakesKeysAndGivesThemOnIsMadeOnce() {
+    spark.conf().set(THRESHOLD, "100k");
+    List<ScanRecord> scans =
+        Queries.scans(
+            spark,
+            () ->
+                rows(
+                    spark,
+                    "SELECT sum(id) FROM lines JOIN orders ON l_order = o_id JOIN shops ON o_shop = s_id WHERE s_region = 2"));
+    assertThat(
+            scans.stream()
+                .filter(scan -> scan.table().equals("c.db.orders"))
+                .mapToLong(scan -> scan.get(Metric.ROWS_RETURNED))
+                .sum())
+        .isEqualTo(400);
   }
 
   @ParameterizedTest
@@ -225,8 +245,8 @@ final class JoinKeyRowsTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "WITH s AS (SELECT * FROM shops WHERE rand() < 2) SELECT /*+ BROADCAST(a, b) */ count(*), sum(via.x) FROM lines JOIN s a ON l_order = a.s_id JOIN s b ON via.shop = b.s_id WHERE b.s_name LIKE '%2'",
-        "SELECT /*+ BROADCAST(s) */ count(*) FROM lines JOIN (SELECT * FROM shops WHERE rand() < 2 AND s_region = 1) s ON via.shop = s_id"
+        "WITH s AS (SELECT * FROM shops WHERE rand() < s_id + 2) SELECT /*+ BROADCAST(a, b) */ count(*), sum(via.x) FROM lines JOIN s a ON l_order = a.s_id JOIN s b ON via.shop = b.s_id WHERE b.s_name LIKE '%2'",
+        "SELECT /*+ BROADCAST(s) */ count(*) FROM lines JOIN (SELECT * FROM shops WHERE rand() < s_id + 2 AND s_region = 1) s ON via.shop = s_id"
       })
   void randomBroadcastSideGivesNoKeys(String sql) {
     assertThat(analyze(sql, "lines")).contains("60,000 returned");

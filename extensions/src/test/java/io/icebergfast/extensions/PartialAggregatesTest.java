@@ -91,7 +91,7 @@ class PartialAggregatesTest {
         "SELECT k, sum(x) FROM t WHERE a > (SELECT avg(a) FROM t) GROUP BY k",
         "SELECT sum(CASE WHEN k > 0 THEN id div k END), sum(id div k) FILTER (WHERE k > 0), count(k > 0 AND abs(9 div k) > 1) FROM t",
         "SELECT max(100 div (k - 3)), max(int(substring(s, 2))) FROM t WHERE k * k != 9 AND 100 div (k - 3) > 0",
-        "SELECT count(*) FROM t WHERE b = 0 OR (w * 2 / b > 1 AND w * 2 / b < 5E32)",
+        "SELECT count(*) FROM t WHERE b = 0 OR (w / 1000 / b > 1 AND w / 1000 / b < 5E28)",
         "SELECT sum(size(sequence(1, rare))) FROM t WHERE rare + k < 100",
         "SELECT get_json_object('[5, 6]', concat('$[', st.maybe, ']', repeat(' ', 0 * k))), count(*) FROM t GROUP BY 1",
         "SELECT sum(length(repeat(u, 200))), max(repeat(u, 200)) FROM t"

@@ -140,6 +140,9 @@ final class KeyPlanner {
           Plans.list(fromLeft ? equalities.get()._2() : equalities.get()._3());
       List<Expression> targetKeys =
           Plans.list(fromLeft ? equalities.get()._3() : equalities.get()._2());
+      // Spark reuses a broadcast for its keys only if the side needs no join outside of it.
+      LogicalPlan giver = built.isDefined() && narrowedFromAbove ? standingAlone(source) : source;
+      LogicalPlan whole = target;
       JoinType type = join.joinType();
       boolean changes = ChangeTargets.isReadBy(target);
       // A second read may drop other rows by the keys of joins further up. Where the source's rows
@@ -153,7 +156,7 @@ final class KeyPlanner {
                 .map(KeyColumn::of)
                 .filter(Objects::nonNull)
                 .toList();
-        Edge edge = new Edge(source, sourceKeys, i, built.isDefined(), mayReadTwice, changes);
+        Edge edge = new Edge(giver, sourceKeys, i, built.isDefined(), mayReadTwice, changes);
         if (!dropsUnmatched(type, fromLeft)) {
           decline(columns, "the join keeps its rows without a match");
         } else if (built.isDefined() && !hasOneBroadcast(source, narrowedFromAbove)) {
@@ -162,6 +165,7 @@ final class KeyPlanner {
           target = narrow(target, columns, edge);
         }
       }
+      source = target.equals(whole) ? source : giver;
     }
     target = targetIsFixed ? target : visit(target, copies);
     LogicalPlan result =
@@ -280,7 +284,7 @@ final class KeyPlanner {
     return filter;
   }
 
-  /** A copy for a subquery. A filter whose broadcast join is not in it gets a subquery in turn. */
+  /** The plan, with a subquery for each filter whose broadcast join lies outside of it. */
   private LogicalPlan standingAlone(LogicalPlan copy) {
     return standingAlone(copy, copy);
   }
@@ -291,10 +295,10 @@ final class KeyPlanner {
         && filter.condition() instanceof DynamicPruningSubquery pruning) {
       Edge edge = rereadable.get(pruning.exprId());
       if (edge != null && !copy.exists(other -> other.output().equals(edge.source.output()))) {
-        return new Filter(
-            KeyFilters.subquery(
-                pruning.pruningKey(), standingAlone(edge.source), edge.sourceKeys.get(edge.index)),
-            filter.child());
+        Expression keys =
+            KeyFilters.subquery(pruning.pruningKey(), edge.source, edge.sourceKeys.get(edge.index));
+        estimates.register(keys, estimates.of(edge.source));
+        return new Filter(keys, filter.child());
       }
     }
     return node;
