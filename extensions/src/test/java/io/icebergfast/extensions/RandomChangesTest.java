@@ -219,7 +219,8 @@ final class RandomChangesTest {
       }
       default -> {
         spark.sql("CREATE TABLE batch" + step + " USING iceberg AS " + sql);
-        spark.table("batch" + step).createOrReplaceTempView("batch");
+        // Spark 4.1 cannot plan some changes whose source is a view of a table's DataFrame.
+        spark.sql("CREATE OR REPLACE TEMPORARY VIEW batch AS SELECT * FROM batch" + step);
       }
     }
   }
