@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.apache.spark.TaskContext;
+import org.apache.spark.package$;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.ArrayContains;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
@@ -22,7 +23,6 @@ import org.apache.spark.sql.catalyst.expressions.MapKeys;
 import org.apache.spark.sql.catalyst.expressions.MapValues;
 import org.apache.spark.sql.catalyst.expressions.Size;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.spark.sql.catalyst.expressions.codegen.CodegenFallback;
 import org.apache.spark.sql.types.AtomicType;
 
 /** Runs bound expressions through Spark's own generated code. */
@@ -31,7 +31,6 @@ final class GeneratedCode {
   // holds. Only these are known to check for null first.
   private static final Set<Class<?>> NULL_SAFE =
       Set.of(
-          GetStructField.class,
           GetMapValue.class,
           GetArrayItem.class,
           ElementAt.class,
@@ -88,14 +87,14 @@ final class GeneratedCode {
   }
 
   private static boolean needsCopy(Expression part) {
-    // Below a function without generated code, Spark interprets, and even those do not check.
-    return part instanceof CodegenFallback
-        ? part.exists(GeneratedCode::isNested)
-        : !NULL_SAFE.contains(part.getClass()) && part.children().exists(GeneratedCode::isNested);
-  }
-
-  private static boolean isNested(Expression value) {
-    return !value.foldable() && !(value.dataType() instanceof AtomicType);
+    // Spark may have to interpret, and a struct's field is then read without a check.
+    boolean safe =
+        part instanceof GetStructField
+            ? !package$.MODULE$.SPARK_VERSION().startsWith("3.")
+            : NULL_SAFE.contains(part.getClass());
+    return !safe
+        && part.children()
+            .exists(child -> !child.foldable() && !(child.dataType() instanceof AtomicType));
   }
 
   private static UnsafeProjection projection(List<Expression> expressions) {
