@@ -200,7 +200,7 @@ final class JoinKeyRowsTest {
             UNION ALL SELECT max(n) FROM sums JOIN orders ON l_order = o_id WHERE total > 1900
             """);
     assertThat(rows(query)).hasSize(2);
-    assertThat(Queries.count(Queries.plan(query), "BatchScan c.db.lines")).isEqualTo(1);
+    assertThat(Queries.plan(query)).containsOnlyOnce("BatchScan c.db.lines");
   }
 
   @Test
