@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.Dataset;
@@ -155,6 +156,15 @@ public final class Plans {
     Stream.concat(below.stream(), list(plan.subqueries()).stream())
         .forEach(child -> nodes.addAll(nodes(child)));
     return nodes;
+  }
+
+  /** A node with another argument of a class. Constructors differ between the releases of Spark. */
+  public static LogicalPlan copy(LogicalPlan node, Class<?> ofArgument, Object replacement) {
+    return node.makeCopy(
+        IntStream.range(0, node.productArity())
+            .mapToObj(node::productElement)
+            .map(argument -> ofArgument.isInstance(argument) ? replacement : argument)
+            .toArray());
   }
 
   public static LogicalPlan withChild(LogicalPlan node, LogicalPlan child) {

@@ -7,7 +7,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.apache.commons.lang3.SerializationUtils;
 import org.apache.spark.Dependency;
 import org.apache.spark.OneToOneDependency;
@@ -55,25 +54,16 @@ final class HeldRows {
   }
 
   LogicalPlan forJoin(LogicalRDD relation) {
-    return over(forJoin, relation);
+    return Plans.copy(relation, RDD.class, forJoin);
   }
 
   /** Has no rows unless {@link #isComplete}. */
   LogicalPlan forKeys(LogicalRDD relation) {
-    return over(forKeys, relation);
+    return Plans.copy(relation, RDD.class, forKeys);
   }
 
   boolean isComplete() {
     return held() != null;
-  }
-
-  /** The constructor's parameters differ between the releases of Spark. */
-  private static LogicalPlan over(RDD<InternalRow> rows, LogicalRDD relation) {
-    return relation.makeCopy(
-        IntStream.range(0, relation.productArity())
-            .mapToObj(relation::productElement)
-            .map(argument -> argument instanceof RDD ? rows : argument)
-            .toArray());
   }
 
   private synchronized @Nullable RDD<InternalRow> held() {

@@ -30,7 +30,6 @@ import org.apache.spark.sql.catalyst.plans.LeftAnti$;
 import org.apache.spark.sql.catalyst.plans.LeftOuter$;
 import org.apache.spark.sql.catalyst.plans.LeftSemi$;
 import org.apache.spark.sql.catalyst.plans.RightOuter$;
-import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
@@ -67,7 +66,7 @@ final class KeyPlanner {
       boolean toChangeTarget) {}
 
   private final Estimates estimates = new Estimates();
-  private final Map<LogicalPlan, Integer> occurrences = new HashMap<>();
+  private final Twins twins;
   private final Map<RDD<InternalRow>, HeldRows> held = new HashMap<>();
   // The broadcast filters whose keys a subquery could collect as well.
   private final Map<ExprId, Edge> rereadable = new HashMap<>();
@@ -75,24 +74,7 @@ final class KeyPlanner {
 
   KeyPlanner(LogicalPlan query) {
     nodesToCopy = (long) MAX_COPIES * Plans.nodes(query).size();
-    count(query);
-  }
-
-  private void count(LogicalPlan plan) {
-    if (plan instanceof Join || plan instanceof Aggregate) {
-      occurrences.merge(plan.canonicalized(), 1, Integer::sum);
-    }
-    Plans.list(plan.children()).forEach(this::count);
-    if (!(plan instanceof Filter filter)
-        || Plans.conjuncts(filter.condition()).noneMatch(Estimates::isRuntimeFilter)) {
-      Plans.list(plan.subqueries()).forEach(this::count);
-    }
-  }
-
-  private int occurrences(LogicalPlan plan) {
-    return plan instanceof Join || plan instanceof Aggregate
-        ? occurrences.getOrDefault(plan.canonicalized(), 1)
-        : 1;
+    twins = new Twins(query);
   }
 
   /** {@code copiesAbove} is how often the query has the part in which the plan lies. */
@@ -101,7 +83,7 @@ final class KeyPlanner {
     if (plan instanceof CTERelationDef) {
       return plan;
     }
-    int copies = Math.max(copiesAbove, occurrences(plan));
+    int copies = Math.max(copiesAbove, twins.occurrences(plan));
     if (plan instanceof Join join) {
       return visit(join, copies);
     }
@@ -152,7 +134,8 @@ final class KeyPlanner {
       for (int i = 0; i < targetKeys.size(); i++) {
         // Keys from outside would make twins differ, and Spark would then run both.
         List<KeyColumn> columns =
-            KeyLineage.scans(target, targetKeys.get(i), node -> occurrences(node) > copies).stream()
+            KeyLineage.scans(target, targetKeys.get(i), node -> twins.occurrences(node) > copies)
+                .stream()
                 .map(KeyColumn::of)
                 .filter(Objects::nonNull)
                 .toList();
