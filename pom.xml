@@ -45,6 +45,7 @@
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <!-- Tests with these tags run only under -Pslow. -->
+    <comet.version>1.2.0</comet.version>
     <test.excludedGroups>slow</test.excludedGroups>
     <!-- What spark-submit would pass on Java 17. -->
     <spark.jvm.options>--add-modules=jdk.incubator.vector --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED --add-opens=java.base/java.lang.reflect=ALL-UNNAMED --add-opens=java.base/java.io=ALL-UNNAMED --add-opens=java.base/java.net=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.util.concurrent=ALL-UNNAMED --add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED --add-opens=java.base/jdk.internal.ref=ALL-UNNAMED --add-opens=java.base/sun.nio.ch=ALL-UNNAMED --add-opens=java.base/sun.nio.cs=ALL-UNNAMED --add-opens=java.base/sun.security.action=ALL-UNNAMED --add-opens=java.base/sun.util.calendar=ALL-UNNAMED -Dio.netty.tryReflectionSetAccessible=true</spark.jvm.options>
@@ -172,8 +173,8 @@
           <configuration>
             <!-- Tests are many short queries, which the optimising compiler would only slow down. -->
             <argLine>-XX:TieredStopAtLevel=1 ${test.jvm.options}</argLine>
-            <!-- The second tag has an execution of its own, in extensions/pom.xml. -->
-            <excludedGroups>${test.excludedGroups},our-defaults</excludedGroups>
+            <!-- The other tags have executions of their own, in extensions/pom.xml. -->
+            <excludedGroups>${test.excludedGroups},our-defaults,comet</excludedGroups>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>

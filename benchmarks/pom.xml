@@ -125,7 +125,7 @@
                     <artifactItem>
                       <groupId>org.apache.datafusion</groupId>
                       <artifactId>comet-spark-spark${spark.line}_${scala.line}</artifactId>
-                      <version>1.2.0</version>
+                      <version>${comet.version}</version>
                       <destFileName>comet.jar</destFileName>
                     </artifactItem>
                   </artifactItems>

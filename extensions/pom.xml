@@ -57,6 +57,36 @@
                   <systemPropertyVariables combine.self="override"/>
                 </configuration>
               </execution>
+              <!-- The only JVM that has Comet on its class path. -->
+              <execution>
+                <id>comet</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <groups>comet</groups>
+                  <excludedGroups>none</excludedGroups>
+                  <additionalClasspathDependencies combine.children="append">
+                    <dependency>
+                      <groupId>org.apache.datafusion</groupId>
+                      <artifactId>comet-spark-spark${spark.line}_${scala.line}</artifactId>
+                      <version>${comet.version}</version>
+                      <exclusions>
+                        <exclusion>
+                          <groupId>*</groupId>
+                          <artifactId>*</artifactId>
+                        </exclusion>
+                      </exclusions>
+                    </dependency>
+                  </additionalClasspathDependencies>
+                  <systemPropertyVariables>
+                    <spark.plugins>org.apache.spark.CometPlugin</spark.plugins>
+                    <spark.shuffle.manager>org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager</spark.shuffle.manager>
+                    <spark.memory.offHeap.enabled>true</spark.memory.offHeap.enabled>
+                    <spark.memory.offHeap.size>2g</spark.memory.offHeap.size>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
             </executions>
           </plugin>
         </plugins>

@@ -11,16 +11,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * A way to set up Spark.
  *
- * @param jar what it adds to the class path
+ * @param jars what it adds to the class path
  * @param format the format that its tables are loaded through as views, or null for plain SQL
  */
 record Contender(
     String name,
-    @Nullable Path jar,
+    List<Path> jars,
     @Nullable String format,
     Map<String, String> settings,
     List<String> jvmOptions) {
   static final String COMET = "comet";
+  static final String BOTH = "both";
   static final String CATALOG = "spark.sql.catalog.lake";
 
   private static final String EXTENSIONS = "spark.sql.extensions";
@@ -30,14 +31,15 @@ record Contender(
   private static final String FALLBACK = "spark.icebergfast.fallback";
 
   static Contender stock() {
-    return new Contender("stock", null, null, Map.of(EXTENSIONS, ICEBERG_EXTENSIONS), List.of());
+    return new Contender(
+        "stock", List.of(), null, Map.of(EXTENSIONS, ICEBERG_EXTENSIONS), List.of());
   }
 
   static Contender tuned() {
     String gibibyte = Long.toString(1L << 30);
     return new Contender(
         "tuned",
-        null,
+        List.of(),
         null,
         Map.of(
             EXTENSIONS,
@@ -58,7 +60,7 @@ record Contender(
   static Contender comet(Path jar) {
     return new Contender(
         COMET,
-        jar,
+        List.of(jar),
         null,
         Map.of(
             EXTENSIONS,
@@ -82,7 +84,7 @@ record Contender(
   static Contender fast(Path jar) {
     return new Contender(
         "fast",
-        jar,
+        List.of(jar),
         null,
         Map.of(
             EXTENSIONS,
@@ -94,9 +96,21 @@ record Contender(
         List.of());
   }
 
+  /** Comet's settings and ours together. */
+  static Contender both(Contender comet, Contender fast) {
+    return new Contender(
+            BOTH,
+            Stream.concat(comet.jars.stream(), fast.jars.stream()).toList(),
+            null,
+            comet.settings,
+            List.of())
+        .with(fast.settings, List.of());
+  }
+
   /** Our jar alone. */
   static Contender format(Path jar) {
-    return new Contender("format", jar, "iceberg-fast", Map.of(FALLBACK, "error"), List.of());
+    return new Contender(
+        "format", List.of(jar), "iceberg-fast", Map.of(FALLBACK, "error"), List.of());
   }
 
   /** Comet takes minutes over equality deletes, and the format cannot be the target of a change. */
@@ -110,7 +124,7 @@ record Contender(
     merged.putAll(moreSettings);
     return new Contender(
         name,
-        jar,
+        jars,
         format,
         merged,
         Stream.concat(jvmOptions.stream(), moreJvmOptions.stream()).toList());

@@ -23,6 +23,7 @@ final class Options {
     STOCK,
     TUNED,
     COMET,
+    BOTH,
     FAST,
     FORMAT
   }
@@ -36,7 +37,8 @@ final class Options {
       names = {"-c", "--contenders"},
       split = ",",
       paramLabel = "NAME",
-      description = "Of stock, tuned, comet, fast and format. Default: stock, tuned and fast.")
+      description =
+          "Of stock, tuned, comet, fast, both and format. Default: stock, tuned and fast.")
   List<Name> contenderNames = List.of(Name.STOCK, Name.TUNED, Name.FAST);
 
   @Option(
@@ -154,12 +156,16 @@ final class Options {
         switch (name) {
           case STOCK -> Contender.stock();
           case TUNED -> Contender.tuned();
-          case COMET ->
-              Contender.comet(built(Build.CURRENT.root().resolve("benchmarks/target/comet.jar")));
+          case COMET -> comet();
+          case BOTH -> Contender.both(comet(), Contender.fast(built(jar)));
           case FAST -> Contender.fast(built(jar));
           case FORMAT -> Contender.format(built(jar));
         };
     return leavesAlone(contender) ? contender : contender.with(settings, jvmOptions);
+  }
+
+  private static Contender comet() {
+    return Contender.comet(built(Build.CURRENT.root().resolve("benchmarks/target/comet.jar")));
   }
 
   private static Path built(Path jar) {

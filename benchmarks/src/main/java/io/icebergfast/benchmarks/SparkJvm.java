@@ -39,8 +39,8 @@ final class SparkJvm implements AutoCloseable {
   SparkJvm(Contender contender, Lake lake, Path directory) {
     Map<String, String> settings = new HashMap<>(lake.sparkSettings("lake"));
     String classPath = System.getProperty("java.class.path");
-    if (contender.jar() != null) {
-      classPath += File.pathSeparator + contender.jar();
+    for (Path jar : contender.jars()) {
+      classPath += File.pathSeparator + jar;
       settings.put("spark.icebergfast.cache.disk.dir", diskCache(directory).toString());
     }
     settings.putAll(contender.settings());

@@ -1,6 +1,7 @@
 package io.icebergfast.extensions;
 
 import io.icebergfast.extensions.catalyst.Nodes;
+import io.icebergfast.extensions.comet.BridgeToComet;
 import io.icebergfast.extensions.explain.ExplainParser;
 import io.icebergfast.extensions.functions.CacheFunctions;
 import io.icebergfast.extensions.functions.ScansFunction;
@@ -46,16 +47,20 @@ final class Hooks {
     // The first hook shows the node in an adaptive plan's EXPLAIN, and the second serves other
     // plans.
     extensions.injectQueryStagePrepRule(VectorizeAggregates::new);
-    extensions.injectColumnar(
-        spark ->
-            new ColumnarRule() {
-              @Override
-              public Rule<SparkPlan> preColumnarTransitions() {
-                return new VectorizeAggregates(spark);
-              }
-            });
+    extensions.injectQueryStagePrepRule(BridgeToComet::new);
+    extensions.injectColumnar(spark -> beforeTransitions(new VectorizeAggregates(spark)));
+    extensions.injectColumnar(spark -> beforeTransitions(new BridgeToComet(spark)));
     extensions.injectParser(ExplainParser::new);
     ScansFunction.register(extensions);
     CacheFunctions.register(extensions);
+  }
+
+  private static ColumnarRule beforeTransitions(Rule<SparkPlan> rule) {
+    return new ColumnarRule() {
+      @Override
+      public Rule<SparkPlan> preColumnarTransitions() {
+        return rule;
+      }
+    };
   }
 }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.TestFactory;
  * The known answers in the shared folder: each file is one way in which a reader has returned wrong
  * rows.
  */
-final class SharedCasesTest {
+class SharedCasesTest {
   private static final Path CASES =
       Path.of(System.getProperty("shared.dir", "../../shared"), "cases");
 

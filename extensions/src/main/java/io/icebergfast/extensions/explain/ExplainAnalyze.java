@@ -53,6 +53,7 @@ public final class ExplainAnalyze {
                 Metric.Unit.NANOS.format(System.nanoTime() - start)));
     IdentityHashMap<Counters, List<String>> unpushed = unpushedFilters(execution.optimizedPlan());
     IdentityHashMap<Counters, String> aggregates = aggregates(execution.executedPlan());
+    IdentityHashMap<Counters, String> comet = CometReport.ofFastScans(execution.executedPlan());
     IdentityHashMap<Counters, List<String>> joinKeys = new IdentityHashMap<>();
     for (LogicalPlan node : Plans.nodes(execution.optimizedPlan())) {
       if (node instanceof DataSourceV2ScanRelation relation
@@ -68,8 +69,11 @@ public final class ExplainAnalyze {
                         scan,
                         unpushed.getOrDefault(scan.driver(), List.of()),
                         aggregates.getOrDefault(scan.driver(), ""),
+                        comet.getOrDefault(scan.driver(), ""),
                         joinKeys.getOrDefault(scan.driver(), List.of()))));
-    if (scans.isEmpty()) {
+    String leftToComet = CometReport.ofOtherScans(spark, execution.optimizedPlan());
+    text.append(leftToComet);
+    if (scans.isEmpty() && leftToComet.isEmpty()) {
       text.append(
           "No scan ran through iceberg-fast: the query reads no Iceberg table, or only cached data or metadata tables, or iceberg-fast is switched off.\n");
     }

@@ -64,7 +64,11 @@ final class ScanReportText {
 
   /** {@code unpushed} are the filters directly above the scan that it could not use. */
   static String of(
-      ScanRecord scan, List<String> unpushed, String aggregate, List<String> joinKeys) {
+      ScanRecord scan,
+      List<String> unpushed,
+      String aggregate,
+      String comet,
+      List<String> joinKeys) {
     ScanReportText funnel = new ScanReportText(scan);
     ScanRecord.Pushdown pushdown = scan.pushdown();
     funnel
@@ -83,6 +87,7 @@ final class ScanReportText {
       joinKeys.forEach(join -> funnel.line("join keys", join));
       funnel.levels();
       funnel.line("aggregate", aggregate);
+      funnel.line("Comet", comet);
       funnel.costs();
       funnel.line("advice", funnel.advice(pushdown, unpushed));
     }

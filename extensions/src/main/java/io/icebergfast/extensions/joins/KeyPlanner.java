@@ -3,6 +3,7 @@ package io.icebergfast.extensions.joins;
 import io.icebergfast.extensions.catalyst.ChangeTargets;
 import io.icebergfast.extensions.catalyst.Nodes;
 import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.extensions.comet.NativeEngines;
 import io.icebergfast.extensions.joins.Estimates.Estimate;
 import io.icebergfast.scan.JoinKeys;
 import java.util.Collections;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.ToDoubleFunction;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningExpression;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
@@ -70,6 +72,7 @@ final class KeyPlanner {
   private final Map<RDD<InternalRow>, HeldRows> held = new HashMap<>();
   // The broadcast filters whose keys a subquery could collect as well.
   private final Map<ExprId, Edge> rereadable = new HashMap<>();
+  private final boolean withComet = NativeEngines.worksWithComet(SparkSession.active());
   private long nodesToCopy;
 
   KeyPlanner(LogicalPlan query) {
@@ -142,7 +145,7 @@ final class KeyPlanner {
         Edge edge = new Edge(giver, sourceKeys, i, built.isDefined(), mayReadTwice, changes);
         if (!dropsUnmatched(type, fromLeft)) {
           decline(columns, "the join keeps its rows without a match");
-        } else if (built.isDefined() && !hasOneBroadcast(source, narrowedFromAbove)) {
+        } else if (built.isDefined() && !hasOneBroadcast(source, narrowedFromAbove || withComet)) {
           decline(columns, UNREPEATABLE);
         } else {
           target = narrow(target, columns, edge);
@@ -160,9 +163,10 @@ final class KeyPlanner {
   /**
    * Whether the keys are sure to be those of the join's broadcast. Spark would evaluate a filter on
    * a non-deterministic side itself, and may run a side again that takes keys from further up.
+   * Comet may run any side again.
    */
-  private static boolean hasOneBroadcast(LogicalPlan source, boolean narrowedFromAbove) {
-    return source.deterministic() && (!narrowedFromAbove || KeyFilters.isRepeatable(source));
+  private static boolean hasOneBroadcast(LogicalPlan source, boolean mayRunAgain) {
+    return source.deterministic() && (!mayRunAgain || KeyFilters.isRepeatable(source));
   }
 
   /** The size of a change's source is often unknown, but it is seldom the larger side. */
@@ -194,7 +198,7 @@ final class KeyPlanner {
       Expression filter =
           edge.broadcast ? byBroadcast(edge, column, target) : bySubquery(edge, column, target);
       if (filter != null) {
-        WaitingPools.widen();
+        WaitingPools.widen(withComet);
         column.keys().expect(column.fieldId(), column.place().aggregated());
         result = insert(result, column.place().plan(), filter);
       }

@@ -1,5 +1,8 @@
 package io.icebergfast.extensions.joins;
 
+import io.icebergfast.extensions.comet.Comet;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -27,12 +30,14 @@ final class WaitingPools {
   }
 
   /** Gives whatever waits a thread of its own. */
-  static synchronized void widen() {
-    for (Object context :
-        List.of(
-            SubqueryExec$.MODULE$.executionContext(),
-            SubqueryBroadcastExec$.MODULE$.executionContext(),
-            BroadcastExchangeExec$.MODULE$.executionContext())) {
+  static synchronized void widen(boolean withComet) {
+    List<Object> contexts = new ArrayList<>(withComet ? Comet.waitingPools() : List.of());
+    Collections.addAll(
+        contexts,
+        SubqueryExec$.MODULE$.executionContext(),
+        SubqueryBroadcastExec$.MODULE$.executionContext(),
+        BroadcastExchangeExec$.MODULE$.executionContext());
+    for (Object context : contexts) {
       ThreadPoolExecutor pool = (ThreadPoolExecutor) ((ExecutionContextImpl) context).executor();
       if (pool.getCorePoolSize() < THREADS) {
         // Below its size a pool starts a thread for every task, so idle ones must go soon.

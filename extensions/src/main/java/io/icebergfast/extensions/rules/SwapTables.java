@@ -5,6 +5,8 @@ import io.icebergfast.config.Settings;
 import io.icebergfast.config.Warnings;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.catalyst.Relations;
+import io.icebergfast.extensions.comet.CometScans;
+import io.icebergfast.extensions.comet.NativeEngines;
 import io.icebergfast.pushdown.ScanRequest.FilterMode;
 import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.spark.FastTable;
@@ -13,15 +15,17 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.DeleteFromTable;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Subquery;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
@@ -37,9 +41,6 @@ import scala.collection.JavaConverters;
  */
 public final class SwapTables extends Rule<LogicalPlan> {
 
-  private static final Pattern NATIVE_ENGINE =
-      Pattern.compile(
-          "org\\.apache\\.(spark\\.)?(comet|gluten)|io\\.glutenproject", Pattern.CASE_INSENSITIVE);
   // Before Spark 4.1, a procedure names the files that it rewrites with this option.
   private static final String STAGED_TASKS = "scan-task-set-id";
 
@@ -54,6 +55,7 @@ public final class SwapTables extends Rule<LogicalPlan> {
     // Spark optimizes each subquery alone, before it becomes a join.
     return swap(
         plan,
+        plan.outputSet(),
         plan instanceof Subquery,
         SwapChangeTargets.plainReadIn(plan).or(SwapChangeTargets.selfReadIn(plan)),
         new Versions());
@@ -74,13 +76,14 @@ public final class SwapTables extends Rule<LogicalPlan> {
 
   private LogicalPlan swap(
       LogicalPlan plan,
+      AttributeSet needed,
       boolean belowJoin,
       Predicate<DataSourceV2Relation> isTarget,
       Versions versions) {
     if (plan instanceof DataSourceV2Relation relation) {
       return isTarget.test(relation)
           ? relation
-          : swap(relation, belowJoin ? FilterMode.PARTITIONS : FilterMode.ALL, versions);
+          : swap(relation, needed, belowJoin ? FilterMode.PARTITIONS : FilterMode.ALL, versions);
     }
     if (plan instanceof DeleteFromTable) {
       // Its child is the table to delete from, and not a read.
@@ -92,16 +95,34 @@ public final class SwapTables extends Rule<LogicalPlan> {
             || plan instanceof CTERelationDef
             || Plans.list(plan.expressions()).stream()
                 .anyMatch(SubqueryExpression::hasInOrCorrelatedExistsSubquery);
-    return plan.mapChildren(child -> swap(child, joins, isTarget, versions));
+    return plan.mapChildren(
+        child ->
+            swap(
+                child,
+                plan instanceof Project
+                    ? plan.references()
+                    : plan instanceof Filter
+                        ? needed.$plus$plus(plan.references())
+                        : child.outputSet(),
+                joins,
+                isTarget,
+                versions));
   }
 
-  private LogicalPlan swap(DataSourceV2Relation relation, FilterMode mode, Versions versions) {
+  private LogicalPlan swap(
+      DataSourceV2Relation relation, AttributeSet needed, FilterMode mode, Versions versions) {
     FastTable fast = fastTable(relation, mode);
     if (fast == null) {
       return relation;
     }
     Settings settings = settings(spark, fast.catalog(), relation);
     boolean byFormat = relation.table() instanceof FastTable;
+    if (!byFormat && !settings.isSet(Options.ENABLED) && NativeEngines.worksWithComet(spark)) {
+      DataSourceV2Relation comets = CometScans.keep(relation, needed);
+      if (comets != null) {
+        return comets;
+      }
+    }
     if (byFormat ? settings.get(Options.ENABLED) : isEnabled(spark, settings)) {
       if (!MarkSampledScans.isMarked(relation)) {
         return withTable(relation, versions.choose(fast, relation.options()));
@@ -153,23 +174,14 @@ public final class SwapTables extends Rule<LogicalPlan> {
     return null;
   }
 
-  /** Comet and Gluten find Iceberg's scan by class name, so a swap would disable theirs. */
   static boolean isEnabled(SparkSession spark, Settings settings) {
-    if (settings.isSet(Options.ENABLED) || !hasNativeEngine(spark)) {
-      return settings.get(Options.ENABLED);
+    String reason = settings.isSet(Options.ENABLED) ? null : NativeEngines.reasonToStandDown(spark);
+    if (reason != null) {
+      Warnings.once(
+          reason
+              + ", so Iceberg reads are left to that engine. Set spark.icebergfast.enabled=true to use iceberg-fast instead.");
     }
-    Warnings.once(
-        "Comet or Gluten is loaded, so Iceberg reads are left to it. Set spark.icebergfast.enabled=true to use iceberg-fast instead.");
-    return false;
-  }
-
-  static boolean hasNativeEngine(SparkSession spark) {
-    return NATIVE_ENGINE
-        .matcher(
-            spark.conf().get("spark.plugins", "")
-                + ","
-                + spark.conf().get("spark.sql.extensions", ""))
-        .find();
+    return reason == null && settings.get(Options.ENABLED);
   }
 
   /** The time that this query has spent resolving its tables, which Spark does not tell apart. */

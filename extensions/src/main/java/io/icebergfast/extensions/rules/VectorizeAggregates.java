@@ -2,6 +2,7 @@ package io.icebergfast.extensions.rules;
 
 import io.icebergfast.config.Options;
 import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.extensions.comet.NativeEngines;
 import io.icebergfast.extensions.vectorized.PipelineBuilder;
 import io.icebergfast.extensions.vectorized.VectorAggregateExec;
 import io.icebergfast.scan.FastScan;
@@ -98,7 +99,8 @@ public final class VectorizeAggregates extends Rule<SparkPlan> {
   private @Nullable String obstacle(FastScan scan, SparkPlan child, boolean shuffled) {
     if (!scan.settings().get(Options.PARTIAL_AGGREGATES)) {
       return Options.PARTIAL_AGGREGATES.key() + " is off";
-    } else if (SwapTables.hasNativeEngine(spark)) {
+    } else if (NativeEngines.reasonToStandDown(spark) != null
+        || (NativeEngines.worksWithComet(spark) && !"true".equals(spark.conf().get("x.agg", "")))) {
       return "Comet or Gluten runs the operators";
     } else if (scan.columnarSupportMode() != Scan.ColumnarSupportMode.SUPPORTED) {
       return "the scan returns rows, and not columns";

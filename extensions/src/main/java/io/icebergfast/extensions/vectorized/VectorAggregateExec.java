@@ -3,6 +3,7 @@ package io.icebergfast.extensions.vectorized;
 import io.icebergfast.aggregate.AggregateBuffer;
 import io.icebergfast.aggregate.PartialAggregation;
 import io.icebergfast.aggregate.TaskMemory;
+import io.icebergfast.extensions.catalyst.ColumnarExec;
 import io.icebergfast.extensions.catalyst.Plans;
 import java.util.List;
 import org.apache.spark.TaskContext;
@@ -12,21 +13,16 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.execution.ColumnarToRowExec;
 import org.apache.spark.sql.execution.ScalarSubquery;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.jspecify.annotations.Nullable;
-import scala.collection.IndexedSeq;
 import scala.collection.Seq;
 
-/**
- * The physical node of an {@link AggregatePipeline}. Spark copies it through its constructor, by
- * the elements of its product, and finds its subqueries among them.
- */
-public final class VectorAggregateExec extends SparkPlan {
+/** The physical node of an {@link AggregatePipeline}. */
+public final class VectorAggregateExec extends ColumnarExec {
   private static final long serialVersionUID = 1;
   private static final String ROWS_IN = "numInputRows";
   private static final String PASSED_THROUGH = "numPassedThroughRows";
@@ -38,7 +34,7 @@ public final class VectorAggregateExec extends SparkPlan {
   private final List<AggregateBuffer> buffers;
   private final Seq<Attribute> output;
   private final String description;
-  private final SparkPlan child;
+
   private transient scala.collection.immutable.@Nullable Map<String, SQLMetric> metrics;
 
   public VectorAggregateExec(
@@ -49,13 +45,13 @@ public final class VectorAggregateExec extends SparkPlan {
       Seq<Attribute> output,
       String description,
       SparkPlan child) {
+    super(child);
     this.filters = filters;
     this.keys = keys;
     this.inputs = inputs;
     this.buffers = buffers;
     this.output = output;
     this.description = description;
-    this.child = child;
   }
 
   public static VectorAggregateExec of(
@@ -125,17 +121,6 @@ public final class VectorAggregateExec extends SparkPlan {
         .rdd();
   }
 
-  /** For a caller that runs a plan to which Spark has not added its transitions. */
-  @Override
-  public RDD<InternalRow> doExecute() {
-    return new ColumnarToRowExec(this).execute();
-  }
-
-  @Override
-  public boolean supportsColumnar() {
-    return true;
-  }
-
   @Override
   public String nodeName() {
     return "IcebergFastAggregate";
@@ -144,13 +129,6 @@ public final class VectorAggregateExec extends SparkPlan {
   @Override
   public String argString(int maxFields) {
     return description;
-  }
-
-  // Spark's own needs a Scala class. Raw, because json4s moved JValue between Spark 3.5 and 4.0.
-  @Override
-  @SuppressWarnings({"rawtypes", "unchecked"})
-  public scala.collection.immutable.List jsonFields() {
-    return Plans.seq(List.of());
   }
 
   @Override
@@ -164,50 +142,18 @@ public final class VectorAggregateExec extends SparkPlan {
   }
 
   @Override
-  public scala.collection.immutable.List<SparkPlan> children() {
-    return Plans.seq(List.of(child));
-  }
-
-  // Scala 2.12 calls the first of these two, and Scala 2.13 the second.
-  @SuppressWarnings("MissingOverride")
-  public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
-    return new VectorAggregateExec(
-        filters, keys, inputs, buffers, output, description, children.head());
-  }
-
-  @SuppressWarnings("MissingOverride")
-  public SparkPlan withNewChildrenInternal(
-      scala.collection.immutable.IndexedSeq<SparkPlan> children) {
-    return withNewChildrenInternal((IndexedSeq<SparkPlan>) children);
+  protected SparkPlan withChild(SparkPlan newChild) {
+    return new VectorAggregateExec(filters, keys, inputs, buffers, output, description, newChild);
   }
 
   @Override
-  public int productArity() {
-    return 7;
-  }
-
-  @Override
-  public Object productElement(int index) {
-    return List.of(filters, keys, inputs, buffers, output, description, child).get(index);
+  protected List<Object> arguments() {
+    return List.of(filters, keys, inputs, buffers, output, description, child);
   }
 
   /** Without the description, whose names must not keep Spark from reusing an exchange. */
-  private List<Object> identity() {
+  @Override
+  protected List<Object> identity() {
     return List.of(filters, keys, inputs, buffers, output, child);
-  }
-
-  @Override
-  public boolean canEqual(Object other) {
-    return other instanceof VectorAggregateExec;
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof VectorAggregateExec that && identity().equals(that.identity());
-  }
-
-  @Override
-  public int hashCode() {
-    return identity().hashCode();
   }
 }

@@ -1,6 +1,7 @@
 package io.icebergfast.extensions.property;
 
 import io.icebergfast.extensions.catalyst.Plans;
+import io.icebergfast.extensions.comet.Comet;
 import io.icebergfast.extensions.vectorized.VectorAggregateExec;
 import io.icebergfast.scan.FastScan;
 import java.util.List;
@@ -31,6 +32,8 @@ enum Feature {
   VECTORIZED_EXPRESSIONS(5, "aggregates of drawn expressions on columns"),
   KEYS_IN_A_CHAIN(1.5, "chains of joins in which a scan got keys"),
   KEYS_ON_ROWS(1, "joins whose keys removed rows"),
+  // Only CometTablesTest has it loaded.
+  UNDER_COMET(0, "plans in which Comet takes a scan's rows"),
   NEGATIVE_ZERO(1, "answers that hold -0.0");
 
   private final double leastPercent;
@@ -80,6 +83,7 @@ enum Feature {
           shape == Shape.JOIN_CHAIN
               && joinKeys(query).anyMatch(note -> note.matches(".*: [\\d,]+ keys.*"));
       case KEYS_ON_ROWS -> joinKeys(query).anyMatch(note -> note.matches(".* removed [1-9].*"));
+      case UNDER_COMET -> nodes(plan).anyMatch(Comet::isBridge);
       case NEGATIVE_ZERO -> rows.stream().anyMatch(row -> row.matches("(?s).*-0\\.0[,}\\]].*"));
     };
   }

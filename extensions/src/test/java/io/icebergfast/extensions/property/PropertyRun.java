@@ -2,6 +2,7 @@ package io.icebergfast.extensions.property;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.icebergfast.extensions.WithoutUs;
 import io.icebergfast.report.ScanRecord;
 import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Releases;
@@ -28,6 +29,7 @@ final class PropertyRun {
   private static final List<Shape> ALWAYS =
       List.of(Shape.EXPRESSIONS, Shape.JOIN_CHAIN, Shape.LISTED_KEYS);
   private static final int MOST_FAILURES = 10;
+  private static final String COMET = "spark.comet.enabled";
 
   private final SparkSession spark;
   private final Runnable beforeEachQuery;
@@ -113,6 +115,7 @@ final class PropertyRun {
     List<String> expected;
     // Compiling takes longer than the query, and would not change the right answer.
     Reading.INTERPRETED.forEach(spark.conf()::set);
+    spark.conf().set(COMET, false);
     try {
       expected = Answers.of(spark, query.unlimitedOn("in_memory"));
     } catch (Exception e) {
@@ -123,19 +126,24 @@ final class PropertyRun {
               "(?i)overflow|out_of_range|CAST_INVALID_INPUT|DateTimeException|INCONSISTENT_BEHAVIOR");
       totals.countUnanswerable();
       return 0;
+    } finally {
+      spark.conf().unset(COMET);
     }
     List<ScanRecord> scans = new ArrayList<>();
     reading.session().forEach(spark.conf()::set);
+    String sql = query.on(table);
     QueryExecution execution;
     List<String> actual;
     try {
-      execution = spark.sql(query.on(table)).queryExecution();
+      execution = spark.sql(sql).queryExecution();
       actual = FastRuntime.get().history().watch(spark, scans, () -> Answers.of(execution));
     } catch (RuntimeException e) {
       // Over rows in memory Spark evaluates lazily, but over any table it first folds constants.
       // And Spark 3.5 fails to offer any source some filters.
       String trace = ExceptionUtils.getStackTrace(e);
-      if (!trace.contains(ConstantFolding.class.getName())
+      if (!WithoutUs.cometHasFault(
+              spark, sql, () -> WithoutUs.failsLike(e, () -> Answers.of(spark, sql)))
+          && !trace.contains(ConstantFolding.class.getName())
           && (Releases.sparkIsAtLeast("4.0") || !trace.contains("PushablePredicate"))) {
         throw e;
       }
@@ -143,7 +151,9 @@ final class PropertyRun {
       return 0;
     }
     String fault = query.fault(expected, actual);
-    if (fault != null) {
+    if (fault != null
+        && !WithoutUs.cometHasFault(
+            spark, sql, () -> fault.equals(query.fault(expected, Answers.of(spark, sql))))) {
       throw new AssertionError(fault);
     }
     totals.countQuery(reading.route(), scans, Feature.reachedBy(shape, execution, actual));

@@ -57,13 +57,17 @@ final class Totals {
     selectiveFilters += kept > 0 && kept < rows ? 1 : 0;
   }
 
+  int reached(Feature feature) {
+    return features.getOrDefault(feature, 0);
+  }
+
   long diskHits() {
     return diskHits;
   }
 
   void assertTelling() {
     for (Feature feature : Feature.values()) {
-      assertThat(100.0 * features.getOrDefault(feature, 0) / queries)
+      assertThat(100.0 * reached(feature) / queries)
           .as("percent of " + feature.description())
           .isGreaterThanOrEqualTo(feature.leastPercent());
     }

@@ -1,0 +1,52 @@
+package io.icebergfast.extensions.comet;
+
+import java.util.regex.Pattern;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/** How we stand to Comet and Gluten, which find Iceberg's scan by the name of its class. */
+public final class NativeEngines {
+  private static final Pattern COMET = Pattern.compile("(?i)org\\.apache\\.(spark\\.)?comet");
+  private static final Pattern GLUTEN =
+      Pattern.compile("(?i)org\\.apache\\.(spark\\.)?gluten|io\\.glutenproject");
+  private static final String OUR_EXTENSION = "io.icebergfast.extensions.IcebergFastExtensions";
+
+  private NativeEngines() {}
+
+  /** Why reads are left to an engine that cannot run above our scan, or null. */
+  public static @Nullable String reasonToStandDown(SparkSession spark) {
+    String extensions = extensions(spark);
+    String loaded =
+        spark.conf().get("spark.plugins", "")
+            + ","
+            + spark.conf().get("spark.sql.extensions", "")
+            + ","
+            + extensions;
+    if (GLUTEN.matcher(loaded).find()) {
+      return "Gluten is loaded";
+    } else if (!COMET.matcher(loaded).find()) {
+      return null;
+    } else if (!Comet.TESTED_RELEASE.equals(Comet.release())) {
+      return "Comet is loaded, and its release is not "
+          + Comet.TESTED_RELEASE
+          + ", the one that iceberg-fast is tested with";
+    }
+    // Its rules must find the bridge in place.
+    return extensions.contains(Comet.EXTENSION)
+            && extensions.indexOf(Comet.EXTENSION) < extensions.indexOf(OUR_EXTENSION)
+        ? "Comet's extension comes before that of iceberg-fast in spark.sql.extensions"
+        : null;
+  }
+
+  /** Whether Comet's operators can run above our scans. */
+  public static boolean worksWithComet(SparkSession spark) {
+    return extensions(spark).contains(Comet.EXTENSION)
+        && reasonToStandDown(spark) == null
+        && Comet.isSwitchedOn(spark.sessionState().conf());
+  }
+
+  /** Comet's plugin adds its extension only here, and not to the session's settings. */
+  private static String extensions(SparkSession spark) {
+    return spark.sparkContext().conf().get("spark.sql.extensions", "");
+  }
+}

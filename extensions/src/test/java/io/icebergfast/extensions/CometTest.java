@@ -1,0 +1,160 @@
+package io.icebergfast.extensions;
+
+import static io.icebergfast.extensions.Queries.plan;
+import static io.icebergfast.extensions.Queries.rows;
+import static io.icebergfast.extensions.Queries.text;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.icebergfast.metrics.Metric;
+import io.icebergfast.testkit.Directories;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.spark.SparkConf;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Real Comet above our scan, with no setting but those that load it. */
+@Tag("comet")
+final class CometTest {
+  private static final String BRIDGE = "CometSparkColumnarToColumnar";
+  private static final Path WAREHOUSE = Directories.temporary("comet");
+  private static final String COLUMNS =
+      """
+      id, int(id % 10) day, id % 500 k, nullif('s' || id % 7, 's3') s, md5(string(id)) u, unhex(hex(id)) bytes,
+      CAST(id / 100 AS DECIMAL(7, 2)) narrow, CAST(nullif(id % 9, 1) / 3 AS DECIMAL(15, 4)) middle, CAST(-id * 1E20 AS DECIMAL(30, 2)) wide,
+      IF(id % 8 = 0, NULL, named_struct('b', id % 3 = 0, 'f', float(id / 4), 'd', nullif(id % 4, 1) / 2D, 'i', int(id), 'l', id,
+        'on', date_add(DATE '2020-01-01', int(id % 99)), 'at', timestamp_seconds(id), 'in', named_struct('s', 'x' || id % 3))) st,
+      IF(id % 5 = 0, NULL, slice(array('a', NULL, string(id)), 1, int(id % 4))) words,
+      IF(id % 6 = 0, NULL, map('k', nullif(string(id % 3), '0'), 'id', string(id))) m, array(id) numbers
+      """;
+
+  private final SparkSession spark = Sessions.inWarehouse(Sessions.fresh(), WAREHOUSE);
+
+  @BeforeAll
+  static void createTables() {
+    SparkSession spark = Sessions.inWarehouse(Sessions.fresh(), WAREHOUSE);
+    spark.sql(
+        "CREATE TABLE t USING iceberg PARTITIONED BY (day) AS SELECT "
+            + COLUMNS
+            + " FROM range(0, 60000, 1, 1)");
+    spark.sql(
+        "CREATE TABLE d USING iceberg AS SELECT int(id) day, id k, 'd' || id name FROM range(0, 500, 1, 1)");
+  }
+
+  private List<String> bySparkAndStock(String sql) {
+    spark.conf().set("spark.comet.enabled", false);
+    try {
+      return Queries.withStock(spark, () -> rows(spark, sql));
+    } finally {
+      spark.conf().unset("spark.comet.enabled");
+    }
+  }
+
+  /** Checks the rows, and returns the plan that gave them. */
+  private String run(String sql) {
+    Dataset<Row> query = spark.sql(sql);
+    assertThat(rows(query)).isEqualTo(bySparkAndStock(sql));
+    return plan(query);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void everyTypeThatTheBridgeTakesArrivesWhole(boolean adaptive) {
+    spark.conf().set("spark.sql.adaptive.enabled", adaptive);
+    assertThat(
+            run(
+                "SELECT id + 1, s, u, hex(bytes), narrow, middle, wide, st, words, m FROM t WHERE day < 2 DISTRIBUTE BY k"))
+        .contains(Queries.FAST, BRIDGE, "CometProject");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void dynamicPruningAndJoinKeysSurviveTheBridge(boolean adaptive) {
+    spark.conf().set("spark.sql.adaptive.enabled", adaptive);
+    String join =
+        "SELECT %s name, sum(narrow) FROM t JOIN d USING (%s) WHERE name IN ('d1', 'd2') GROUP BY 1";
+    for (String hint : List.of("", "/*+ MERGE(d) */")) {
+      assertThat(run(join.formatted(hint, "day"))).containsPattern("Comet\\w+Join");
+      assertThat(
+              Queries.onlyScan(spark.sql(join.formatted(hint, "day")), "t").get(Metric.FILES_READ))
+          .isEqualTo(2);
+      assertThat(run(join.formatted(hint, "k"))).containsPattern("Comet\\w+Join");
+      assertThat(
+              Queries.onlyScan(spark.sql(join.formatted(hint, "k")), "t").get(Metric.ROWS_RETURNED))
+          .isEqualTo(240);
+    }
+  }
+
+  @Test
+  void otherSourcesKeepTheUsersSettings() {
+    String folder = Directories.temporary("json").resolve("rows").toString();
+    spark.range(3).write().json(folder);
+    spark.conf().set("spark.sql.sources.useV1SourceList", "");
+    spark.read().json(folder).createOrReplaceTempView("other");
+    assertThat(run("SELECT id FROM other UNION ALL SELECT id FROM t WHERE id < 3"))
+        .containsOnlyOnce("CometSpark");
+  }
+
+  @Test
+  void columnsThatTheBridgeCannotTakeAreReadByComet() {
+    String sql = "SELECT numbers FROM t WHERE id < 3";
+    assertThat(run(sql)).contains("CometIcebergNativeScan").doesNotContain(Queries.FAST);
+    assertThat(text(spark, "EXPLAIN ANALYZE " + sql))
+        .contains("left to Comet", "its bridge cannot take numbers, of type ARRAY<BIGINT>");
+    spark.conf().set("spark.icebergfast.enabled", true);
+    assertThat(run(sql)).contains(Queries.FAST).doesNotContain(BRIDGE);
+  }
+
+  @Test
+  void analyzeSaysWhichWayAScanWent() {
+    assertThat(text(spark, "EXPLAIN ANALYZE SELECT u FROM t WHERE id < 3"))
+        .contains("Comet       its operators take the rows");
+    String files = "SELECT DISTINCT input_file_name() FROM t WHERE day = 1";
+    assertThat(run(files)).doesNotContain(BRIDGE);
+    assertThat(text(spark, "EXPLAIN ANALYZE " + files))
+        .contains("Comet       not used, because the query asks for the name of the file");
+  }
+
+  @Test
+  void eitherCanBeSwitchedOff() {
+    String sql = "SELECT s, sum(k) FROM t GROUP BY s";
+    assertThat(Queries.withStock(spark, () -> plan(spark.sql(sql))))
+        .contains("CometIcebergNativeScan")
+        .doesNotContain(Queries.FAST);
+    spark.conf().set("spark.comet.enabled", false);
+    assertThat(run(sql)).contains("IcebergFastAggregate").doesNotContain("Comet");
+  }
+
+  @Test
+  void readsAreLeftToCometIfItsRulesRunFirst() {
+    SparkConf conf = spark.sparkContext().conf();
+    String usual = conf.get("spark.sql.extensions");
+    conf.set("spark.sql.extensions", "org.apache.comet.CometSparkSessionExtensions," + usual);
+    try {
+      assertThat(text(spark, "EXPLAIN ANALYZE SELECT k FROM d"))
+          .contains("Comet's extension comes before")
+          .doesNotContain(Queries.FAST);
+    } finally {
+      conf.set("spark.sql.extensions", usual);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"copy-on-write", "merge-on-read"})
+  void mergeChangesTheRightRows(String mode) {
+    spark.sql(
+        "CREATE OR REPLACE TABLE target USING iceberg TBLPROPERTIES ('write.merge.mode' = '"
+            + mode
+            + "') AS SELECT id, 0L v FROM range(0, 8000, 1, 8)");
+    spark.sql(
+        "MERGE INTO target t USING (SELECT k * 4000 id, k v FROM d WHERE k IN (1, 2)) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *");
+    assertThat(bySparkAndStock("SELECT count(*), sum(v * id) FROM target"))
+        .containsExactly("8001|20000");
+  }
+}

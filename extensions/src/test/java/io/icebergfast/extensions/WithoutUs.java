@@ -1,0 +1,60 @@
+package io.icebergfast.extensions;
+
+import io.icebergfast.extensions.comet.NativeEngines;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.sql.SparkSession;
+
+/** Tells whether a wrong answer under Comet is Comet's own. */
+public final class WithoutUs {
+  private static final Map<String, String> COMETS_SCAN =
+      Map.of("spark.icebergfast.enabled", "false");
+  // Where its own scan refuses a table, none of its operators would run.
+  private static final Map<String, String> COMETS_BRIDGE =
+      Map.of(
+          "spark.icebergfast.enabled",
+          "false",
+          "spark.comet.scan.icebergNative.enabled",
+          "false",
+          "spark.comet.sparkToColumnar.enabled",
+          "true",
+          "spark.comet.sparkToColumnar.supportedOperatorList",
+          "BatchScan");
+
+  private WithoutUs() {}
+
+  /** Whether Comet is loaded, and the fault shows with iceberg-fast switched off too. */
+  public static boolean cometHasFault(SparkSession spark, String query, BooleanSupplier hasFault) {
+    if (!NativeEngines.worksWithComet(spark)) {
+      return false;
+    }
+    for (Map<String, String> settings : List.of(COMETS_SCAN, COMETS_BRIDGE)) {
+      settings.forEach(spark.conf()::set);
+      try {
+        if (hasFault.getAsBoolean()) {
+          System.out.println(
+              "Comet has this wrong without iceberg-fast too: "
+                  + StringUtils.abbreviate(query, 300));
+          return true;
+        }
+      } finally {
+        settings.keySet().forEach(spark.conf()::unset);
+      }
+    }
+    return false;
+  }
+
+  /** Whether an action fails as another has. */
+  public static boolean failsLike(Exception failure, Runnable action) {
+    try {
+      action.run();
+      return false;
+    } catch (Exception e) {
+      return ExceptionUtils.getRootCause(e).getClass()
+          == ExceptionUtils.getRootCause(failure).getClass();
+    }
+  }
+}
