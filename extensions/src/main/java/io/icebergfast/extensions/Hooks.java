@@ -1,6 +1,7 @@
 package io.icebergfast.extensions;
 
 import io.icebergfast.extensions.catalyst.Nodes;
+import io.icebergfast.extensions.comet.AddHandOver;
 import io.icebergfast.extensions.comet.BridgeToComet;
 import io.icebergfast.extensions.explain.ExplainParser;
 import io.icebergfast.extensions.functions.CacheFunctions;
@@ -48,18 +49,25 @@ final class Hooks {
     // plans.
     extensions.injectQueryStagePrepRule(VectorizeAggregates::new);
     extensions.injectQueryStagePrepRule(BridgeToComet::new);
-    extensions.injectColumnar(spark -> beforeTransitions(new VectorizeAggregates(spark)));
-    extensions.injectColumnar(spark -> beforeTransitions(new BridgeToComet(spark)));
+    extensions.injectColumnar(
+        spark ->
+            columnar(new VectorizeAggregates(spark), new ColumnarRule().postColumnarTransitions()));
+    extensions.injectColumnar(spark -> columnar(new BridgeToComet(spark), new AddHandOver()));
     extensions.injectParser(ExplainParser::new);
     ScansFunction.register(extensions);
     CacheFunctions.register(extensions);
   }
 
-  private static ColumnarRule beforeTransitions(Rule<SparkPlan> rule) {
+  private static ColumnarRule columnar(Rule<SparkPlan> before, Rule<SparkPlan> after) {
     return new ColumnarRule() {
       @Override
       public Rule<SparkPlan> preColumnarTransitions() {
-        return rule;
+        return before;
+      }
+
+      @Override
+      public Rule<SparkPlan> postColumnarTransitions() {
+        return after;
       }
     };
   }

@@ -97,7 +97,7 @@ final class CometTest {
     spark.range(3).write().json(folder);
     spark.conf().set("spark.sql.sources.useV1SourceList", "");
     spark.read().json(folder).createOrReplaceTempView("other");
-    assertThat(run("SELECT id FROM other UNION ALL SELECT id FROM t WHERE id < 3"))
+    assertThat(run("SELECT id + 1 FROM other UNION ALL SELECT id + 1 FROM t WHERE id < 3"))
         .containsOnlyOnce("CometSpark");
   }
 
@@ -113,7 +113,7 @@ final class CometTest {
 
   @Test
   void analyzeSaysWhichWayAScanWent() {
-    assertThat(text(spark, "EXPLAIN ANALYZE SELECT u FROM t WHERE id < 3"))
+    assertThat(text(spark, "EXPLAIN ANALYZE SELECT upper(u) FROM t WHERE id < 3"))
         .contains("Comet       its operators take the rows");
     String files = "SELECT DISTINCT input_file_name() FROM t WHERE day = 1";
     assertThat(run(files)).doesNotContain(BRIDGE);

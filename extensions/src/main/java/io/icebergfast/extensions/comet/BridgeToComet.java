@@ -50,10 +50,8 @@ public final class BridgeToComet extends Rule<SparkPlan> {
               : "Comet's bridge cannot take the columns");
       return plan;
     }
-    SparkPlan source = plan.supportsColumnar() ? new HandOverExec(plan) : plan;
-    SparkPlan bridge = Comet.bridge(source);
+    SparkPlan bridge = Comet.bridge(plan);
     // Adaptive execution needs the link to the logical plan.
-    source.copyTagsFrom(plan);
     bridge.copyTagsFrom(plan);
     return bridge;
   }

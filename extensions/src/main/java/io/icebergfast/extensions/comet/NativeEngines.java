@@ -1,7 +1,11 @@
 package io.icebergfast.extensions.comet;
 
+import io.icebergfast.extensions.catalyst.Plans;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** How we stand to Comet and Gluten, which find Iceberg's scan by the name of its class. */
@@ -43,6 +47,24 @@ public final class NativeEngines {
     return extensions(spark).contains(Comet.EXTENSION)
         && reasonToStandDown(spark) == null
         && Comet.isSwitchedOn(spark.sessionState().conf());
+  }
+
+  /** Why Comet's own scan is to read some columns of a relation, or null. */
+  public static @Nullable String reasonToLeaveToComet(
+      SparkSession spark, LogicalPlan relation, AttributeSet needed) {
+    return !worksWithComet(spark)
+        ? null
+        : Plans.list(relation.output()).stream()
+            .filter(
+                column ->
+                    needed.contains(column)
+                        && !Comet.takes(new StructType().add(column.name(), column.dataType())))
+            .map(
+                column ->
+                    "its bridge cannot take %s, of type %s"
+                        .formatted(column.name(), column.dataType().sql()))
+            .findFirst()
+            .orElse(null);
   }
 
   /** Comet's plugin adds its extension only here, and not to the session's settings. */

@@ -3,11 +3,11 @@ package io.icebergfast.extensions.explain;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.comet.BridgeToComet;
 import io.icebergfast.extensions.comet.Comet;
-import io.icebergfast.extensions.comet.CometScans;
 import io.icebergfast.extensions.comet.NativeEngines;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.scan.FastScan;
 import java.util.IdentityHashMap;
+import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -42,10 +42,14 @@ final class CometReport {
     StringBuilder text = new StringBuilder();
     for (LogicalPlan node : Plans.nodes(optimized)) {
       if (node instanceof DataSourceV2ScanRelation scan
-          && scan.relation().getTagValue(CometScans.REASON).isDefined()) {
+          && scan.relation().table() instanceof SparkTable) {
+        String columns =
+            NativeEngines.reasonToLeaveToComet(spark, scan.relation(), scan.outputSet());
         text.append(
-            "\nScan of %s, left to Comet\n  reason      %s\n"
-                .formatted(scan.name(), scan.relation().getTagValue(CometScans.REASON).get()));
+            columns == null
+                ? ""
+                : "\nScan of %s, left to Comet\n  reason      %s\n"
+                    .formatted(scan.name(), columns));
       }
     }
     String reason = NativeEngines.reasonToStandDown(spark);

@@ -5,7 +5,6 @@ import io.icebergfast.config.Settings;
 import io.icebergfast.config.Warnings;
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.catalyst.Relations;
-import io.icebergfast.extensions.comet.CometScans;
 import io.icebergfast.extensions.comet.NativeEngines;
 import io.icebergfast.pushdown.ScanRequest.FilterMode;
 import io.icebergfast.spark.FastRuntime;
@@ -117,11 +116,10 @@ public final class SwapTables extends Rule<LogicalPlan> {
     }
     Settings settings = settings(spark, fast.catalog(), relation);
     boolean byFormat = relation.table() instanceof FastTable;
-    if (!byFormat && !settings.isSet(Options.ENABLED) && NativeEngines.worksWithComet(spark)) {
-      DataSourceV2Relation comets = CometScans.keep(relation, needed);
-      if (comets != null) {
-        return comets;
-      }
+    if (!byFormat
+        && !settings.isSet(Options.ENABLED)
+        && NativeEngines.reasonToLeaveToComet(spark, relation, needed) != null) {
+      return relation;
     }
     if (byFormat ? settings.get(Options.ENABLED) : isEnabled(spark, settings)) {
       if (!MarkSampledScans.isMarked(relation)) {
