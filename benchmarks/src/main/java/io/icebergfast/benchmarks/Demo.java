@@ -60,7 +60,7 @@ public final class Demo {
   }
 
   private static Contender through(String format, Path jar) {
-    return new Contender(format, jar, format, Map.of(), List.of());
+    return new Contender(format, List.of(jar), format, Map.of(), List.of());
   }
 
   private static void explain(Lake lake, Path directory, Path jar) {
