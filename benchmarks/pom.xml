@@ -145,7 +145,7 @@
                 </goals>
                 <configuration>
                   <executable>${project.basedir}/run</executable>
-                  <commandlineArgs>--contenders stock,tuned,comet,fast</commandlineArgs>
+                  <commandlineArgs>--contenders stock,tuned,comet,fast,both</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

@@ -15,11 +15,11 @@ import java.util.Map;
  * go into the manual as they are, so the targets themselves are left to {@link Report}.
  */
 final class Summary {
-  private static final List<String> CONTENDERS = List.of("stock", "tuned", "comet", "fast");
+  private static final List<String> CONTENDERS = List.of("stock", "tuned", "comet", "both", "fast");
   private static final Map<String, String> COLOURS =
-      Map.of("tuned", "#9aa5b1", "comet", "#e69f00", "fast", "#0072b2");
+      Map.of("tuned", "#9aa5b1", "comet", "#e69f00", "both", "#009e73", "fast", "#0072b2");
   private static final List<Double> TICKS = List.of(0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0);
-  private static final int ROW = 40;
+  private static final int ROW = 51;
   private static final int BAR = 11;
   private static final int TOP = 64;
 
@@ -53,8 +53,8 @@ final class Summary {
     StringBuilder text =
         new StringBuilder(
             """
-            | Workload | Stock | Tuned | Comet | iceberg-fast | Its fastest and slowest run | Speed-up |
-            |---|--:|--:|--:|--:|--:|--:|
+            | Workload | Stock | Tuned | Comet | Both | iceberg-fast | Its fastest and slowest run | Speed-up |
+            |---|--:|--:|--:|--:|--:|--:|--:|
             """);
     double logSum = 0;
     for (var entry : rows.entrySet()) {
@@ -102,7 +102,7 @@ final class Summary {
     }
     int y = TOP;
     for (var entry : rows.entrySet()) {
-      svg.append(label(110, y + 21, "end", entry.getKey().name()));
+      svg.append(label(110, y + 26, "end", entry.getKey().name()));
       Map<String, Runs> row = entry.getValue();
       for (int i = 1; i < CONTENDERS.size(); i++) {
         if (row.containsKey(CONTENDERS.get(i))) {
@@ -112,7 +112,7 @@ final class Summary {
       }
       double speedUp = speedUp(row, "fast");
       svg.append(
-          label(x(Math.max(speedUp, 1)) + 5, y + 3 * BAR - 1, "start", format("%.1f×", speedUp)));
+          label(x(Math.max(speedUp, 1)) + 5, y + 4 * BAR - 1, "start", format("%.1f×", speedUp)));
       y += ROW;
     }
     return svg + "</svg>\n";

@@ -92,6 +92,40 @@ final class CometTest {
   }
 
   @Test
+  void aggregateKeepsItsVectorsWhereTheUserBridgesEveryScan() {
+    spark.conf().set("spark.comet.sparkToColumnar.enabled", true);
+    spark.conf().set("spark.comet.sparkToColumnar.supportedOperatorList", "BatchScan");
+    assertThat(run("SELECT sum(k) FROM t")).contains("IcebergFastAggregate");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"SELECT max(day) m FROM t WHERE k < 3", "SELECT max(day) m FROM t"})
+  void joinWithAnAggregateStaysComets(String side) {
+    assertThat(run("SELECT sum(id) FROM t JOIN (" + side + ") ON day = m"))
+        .containsPattern("Comet\\w+Join");
+  }
+
+  @Test
+  void longRepeatedStringsAreNotCopiedOnTheHeap() {
+    spark.sql(
+        "CREATE TABLE repeats USING iceberg AS SELECT id, repeat(string(id % 3), 10000) s FROM range(0, 2000, 1, 1)");
+    assertThat(run("SELECT sum(length(s)), max(hash(s)) FROM repeats GROUP BY id % 2"))
+        .contains(BRIDGE);
+  }
+
+  @Test
+  void cachedTableHasItsRows() {
+    String sql = "SELECT id, s, narrow, wide, st, m FROM t WHERE k = 7";
+    List<String> expected = bySparkAndStock(sql);
+    Dataset<Row> cached = spark.sql(sql).cache();
+    try {
+      assertThat(rows(cached)).isEqualTo(expected);
+    } finally {
+      cached.unpersist();
+    }
+  }
+
+  @Test
   void otherSourcesKeepTheUsersSettings() {
     String folder = Directories.temporary("json").resolve("rows").toString();
     spark.range(3).write().json(folder);
@@ -115,6 +149,10 @@ final class CometTest {
   void analyzeSaysWhichWayAScanWent() {
     assertThat(text(spark, "EXPLAIN ANALYZE SELECT upper(u) FROM t WHERE id < 3"))
         .contains("Comet       its operators take the rows");
+    String total = "SELECT count(s), sum(k), avg(narrow), max(u) FROM t";
+    assertThat(run(total)).contains("IcebergFastAggregate").doesNotContain(BRIDGE);
+    assertThat(text(spark, "EXPLAIN ANALYZE " + total))
+        .contains("not used, because an aggregate without keys");
     String files = "SELECT DISTINCT input_file_name() FROM t WHERE day = 1";
     assertThat(run(files)).doesNotContain(BRIDGE);
     assertThat(text(spark, "EXPLAIN ANALYZE " + files))

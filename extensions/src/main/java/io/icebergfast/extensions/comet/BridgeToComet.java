@@ -1,6 +1,7 @@
 package io.icebergfast.extensions.comet;
 
 import io.icebergfast.extensions.vectorized.VectorAggregateExec;
+import io.icebergfast.scan.AggregateScan;
 import io.icebergfast.scan.FastScan;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -9,8 +10,10 @@ import org.apache.spark.sql.catalyst.expressions.InputFileBlockStart;
 import org.apache.spark.sql.catalyst.expressions.InputFileName;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
+import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
+import org.apache.spark.sql.execution.joins.BaseJoinExec;
 
 /** Puts Comet's bridge on each fast scan, and on no other, before Comet's own rules run. */
 public final class BridgeToComet extends Rule<SparkPlan> {
@@ -28,17 +31,19 @@ public final class BridgeToComet extends Rule<SparkPlan> {
     return NativeEngines.worksWithComet(spark)
         ? bridge(
             plan,
+            false,
             plan.exists(
                 node ->
                     node.expressions().exists(whole -> whole.exists(BridgeToComet::asksForFile))))
         : plan;
   }
 
-  private static SparkPlan bridge(SparkPlan plan, boolean asksForFile) {
+  private static SparkPlan bridge(SparkPlan plan, boolean belowJoin, boolean asksForFile) {
     if (Comet.isBridge(plan) || plan instanceof VectorAggregateExec) {
       return plan;
-    } else if (!(plan instanceof BatchScanExec exec && exec.scan() instanceof FastScan)) {
-      return plan.mapChildren(child -> bridge(child, asksForFile));
+    } else if (!(plan instanceof BatchScanExec exec && isWorthIt(exec.scan(), belowJoin))) {
+      return plan.mapChildren(
+          child -> bridge(child, belowJoin || plan instanceof BaseJoinExec, asksForFile));
     } else if (plan.getTagValue(OBSTACLE).isDefined()) {
       // A stage no longer shows all that the whole plan did.
       return plan;
@@ -54,6 +59,11 @@ public final class BridgeToComet extends Rule<SparkPlan> {
     // Adaptive execution needs the link to the logical plan.
     bridge.copyTagsFrom(plan);
     return bridge;
+  }
+
+  /** The few rows of an answer from metadata matter only to a join, which needs both its sides. */
+  private static boolean isWorthIt(Scan scan, boolean belowJoin) {
+    return scan instanceof FastScan || (belowJoin && scan instanceof AggregateScan);
   }
 
   private static boolean asksForFile(Expression part) {

@@ -1,6 +1,7 @@
 package io.icebergfast.extensions.comet;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.iceberg.common.DynFields;
 import org.apache.iceberg.common.DynMethods;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -26,9 +27,15 @@ public final class Comet {
         : null;
   }
 
-  /** Whether its settings and its native library let it replace Spark's operators. */
+  /**
+   * Whether its settings and its native library let it run its operators above an Iceberg table.
+   */
   static boolean isSwitchedOn(SQLConf conf) {
-    return Boolean.parseBoolean(conf.getConfString("spark.comet.exec.enabled", "true").strip())
+    return Stream.of("exec", "scan", "scan.icebergNative")
+            .allMatch(
+                part ->
+                    Boolean.parseBoolean(
+                        conf.getConfString("spark.comet." + part + ".enabled", "true").strip()))
         && method(EXTENSION, "isCometLoaded", SQLConf.class).<Boolean>invoke(conf);
   }
 
@@ -49,9 +56,11 @@ public final class Comet {
 
   /** Where it waits for the keys of a broadcast, and for the broadcast. */
   public static List<Object> waitingPools() {
-    return List.of(
-        call(OPERATORS + "CometSubqueryBroadcastExec", "executionContext"),
-        call(OPERATORS + "CometBroadcastExchangeExec", "executionContext"));
+    return !TESTED_RELEASE.equals(release())
+        ? List.of()
+        : List.of(
+            call(OPERATORS + "CometSubqueryBroadcastExec", "executionContext"),
+            call(OPERATORS + "CometBroadcastExchangeExec", "executionContext"));
   }
 
   private static Object call(String scalaObject, String name) {

@@ -44,9 +44,14 @@ public final class NativeEngines {
 
   /** Whether Comet's operators can run above our scans. */
   public static boolean worksWithComet(SparkSession spark) {
-    return extensions(spark).contains(Comet.EXTENSION)
+    return hasComet(spark)
         && reasonToStandDown(spark) == null
         && Comet.isSwitchedOn(spark.sessionState().conf());
+  }
+
+  /** Whether Comet's rules run, of whichever release and in whichever order. */
+  public static boolean hasComet(SparkSession spark) {
+    return extensions(spark).contains(Comet.EXTENSION);
   }
 
   /** Why Comet's own scan is to read some columns of a relation, or null. */

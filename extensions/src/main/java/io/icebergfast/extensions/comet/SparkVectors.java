@@ -5,7 +5,9 @@ import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.LongVector;
 import io.icebergfast.vector.RepeatedVector;
 import io.icebergfast.vector.Vector;
+import java.util.Arrays;
 import java.util.Iterator;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.execution.vectorized.OnHeapColumnVector;
 import org.apache.spark.sql.execution.vectorized.WritableColumnVector;
 import org.apache.spark.sql.types.BooleanType;
@@ -23,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * Comet takes those through an object for each value.
  */
 final class SparkVectors implements Iterator<ColumnarBatch> {
+  // A dictionary's values can take far more room in a copy than in their batch.
+  private static final long MAX_BYTES = 16 << 20;
+
   private final Iterator<ColumnarBatch> batches;
   private final @Nullable WritableColumnVector[] copies;
 
@@ -48,6 +53,10 @@ final class SparkVectors implements Iterator<ColumnarBatch> {
     ColumnVector[] columns = new ColumnVector[copies.length];
     for (int i = 0; i < columns.length; i++) {
       WritableColumnVector copy = copies[i];
+      copy =
+          copy != null && bytes((Vector) batch.column(i), copy) <= MAX_BYTES / columns.length
+              ? copy
+              : null;
       if (copy != null) {
         copy.reset();
         copy((Vector) batch.column(i), copy, batch.numRows());
@@ -55,6 +64,17 @@ final class SparkVectors implements Iterator<ColumnarBatch> {
       columns[i] = copy == null ? batch.column(i) : copy;
     }
     return new ColumnarBatch(columns, batch.numRows());
+  }
+
+  private static long bytes(Vector from, WritableColumnVector to) {
+    if (from instanceof BytesVector values) {
+      return Arrays.stream(values.lengths(), 0, values.size()).asLongStream().sum();
+    }
+    return from instanceof LongVector
+        ? 0
+        : IntStream.range(0, to.getNumChildren())
+            .mapToLong(child -> bytes(from.getChild(child), to.getChild(child)))
+            .sum();
   }
 
   private static void copy(Vector from, WritableColumnVector to, int rows) {

@@ -4,9 +4,11 @@ import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.comet.BridgeToComet;
 import io.icebergfast.extensions.comet.Comet;
 import io.icebergfast.extensions.comet.NativeEngines;
+import io.icebergfast.extensions.vectorized.VectorAggregateExec;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.scan.FastScan;
 import java.util.IdentityHashMap;
+import java.util.List;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -18,21 +20,25 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 final class CometReport {
   private CometReport() {}
 
-  static IdentityHashMap<Counters, String> ofFastScans(SparkPlan executed) {
+  static IdentityHashMap<Counters, String> ofFastScans(SparkSession spark, SparkPlan executed) {
     IdentityHashMap<Counters, String> notes = new IdentityHashMap<>();
-    for (SparkPlan node : Plans.nodes(executed)) {
-      if (Comet.isBridge(node)
+    // A node comes before those below it, so the first note on a scan stays.
+    for (SparkPlan node :
+        NativeEngines.worksWithComet(spark) ? Plans.nodes(executed) : List.<SparkPlan>of()) {
+      String note =
+          Comet.isBridge(node)
+              ? "its operators take the rows, which this scan skips and fetches faster than its own"
+              : node instanceof VectorAggregateExec
+                  ? "not used, because an aggregate without keys is faster in the scan"
+                  : node instanceof BatchScanExec
+                      ? "not used, because "
+                          + node.getTagValue(BridgeToComet.OBSTACLE)
+                              .getOrElse(() -> "none of its operators lies above the scan")
+                      : null;
+      if (note != null
           && node.collectLeaves().head() instanceof BatchScanExec exec
           && exec.scan() instanceof FastScan scan) {
-        notes.put(
-            scan.record().driver(),
-            "its operators take the rows, because this scan skips and fetches faster than its own");
-      } else if (node instanceof BatchScanExec exec
-          && exec.scan() instanceof FastScan scan
-          && node.getTagValue(BridgeToComet.OBSTACLE).isDefined()) {
-        notes.put(
-            scan.record().driver(),
-            "not used, because " + node.getTagValue(BridgeToComet.OBSTACLE).get());
+        notes.putIfAbsent(scan.record().driver(), note);
       }
     }
     return notes;

@@ -53,7 +53,8 @@ public final class ExplainAnalyze {
                 Metric.Unit.NANOS.format(System.nanoTime() - start)));
     IdentityHashMap<Counters, List<String>> unpushed = unpushedFilters(execution.optimizedPlan());
     IdentityHashMap<Counters, String> aggregates = aggregates(execution.executedPlan());
-    IdentityHashMap<Counters, String> comet = CometReport.ofFastScans(execution.executedPlan());
+    IdentityHashMap<Counters, String> comet =
+        CometReport.ofFastScans(spark, execution.executedPlan());
     IdentityHashMap<Counters, List<String>> joinKeys = new IdentityHashMap<>();
     for (LogicalPlan node : Plans.nodes(execution.optimizedPlan())) {
       if (node instanceof DataSourceV2ScanRelation relation

@@ -72,7 +72,7 @@ final class KeyPlanner {
   private final Map<RDD<InternalRow>, HeldRows> held = new HashMap<>();
   // The broadcast filters whose keys a subquery could collect as well.
   private final Map<ExprId, Edge> rereadable = new HashMap<>();
-  private final boolean withComet = NativeEngines.worksWithComet(SparkSession.active());
+  private final boolean withComet = NativeEngines.hasComet(SparkSession.active());
   private long nodesToCopy;
 
   KeyPlanner(LogicalPlan query) {

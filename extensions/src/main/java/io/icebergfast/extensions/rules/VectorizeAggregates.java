@@ -24,6 +24,7 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
+import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.internal.SQLConf;
 import org.jspecify.annotations.Nullable;
 import scala.collection.Seq;
@@ -46,11 +47,14 @@ public final class VectorizeAggregates extends Rule<SparkPlan> {
 
   @Override
   public SparkPlan apply(SparkPlan plan) {
-    return plan.mapChildren(
-        child ->
-            child instanceof BaseAggregateExec aggregate && isFirstStage(aggregate)
-                ? replace(aggregate, plan instanceof ShuffleExchangeExec)
-                : apply(child));
+    // Comet takes a join only if it has both of its sides.
+    return plan instanceof BaseJoinExec && NativeEngines.worksWithComet(spark)
+        ? plan
+        : plan.mapChildren(
+            child ->
+                child instanceof BaseAggregateExec aggregate && isFirstStage(aggregate)
+                    ? replace(aggregate, plan instanceof ShuffleExchangeExec)
+                    : apply(child));
   }
 
   private static boolean isFirstStage(BaseAggregateExec aggregate) {
@@ -76,7 +80,7 @@ public final class VectorizeAggregates extends Rule<SparkPlan> {
     if (!(leaf instanceof BatchScanExec scan) || !(scan.scan() instanceof FastScan fast)) {
       return apply(original);
     }
-    String obstacle = obstacle(fast, child, shuffled);
+    String obstacle = obstacle(fast, child, aggregate.groupingExpressions().nonEmpty(), shuffled);
     if (obstacle == null) {
       try {
         SparkPlan replacement =
@@ -96,12 +100,15 @@ public final class VectorizeAggregates extends Rule<SparkPlan> {
     return original;
   }
 
-  private @Nullable String obstacle(FastScan scan, SparkPlan child, boolean shuffled) {
+  private @Nullable String obstacle(
+      FastScan scan, SparkPlan child, boolean grouped, boolean shuffled) {
     if (!scan.settings().get(Options.PARTIAL_AGGREGATES)) {
       return Options.PARTIAL_AGGREGATES.key() + " is off";
-    } else if (NativeEngines.reasonToStandDown(spark) != null
-        || (NativeEngines.worksWithComet(spark) && !"true".equals(spark.conf().get("x.agg", "")))) {
+    } else if (NativeEngines.reasonToStandDown(spark) != null) {
       return "Comet or Gluten runs the operators";
+    } else if (grouped && NativeEngines.worksWithComet(spark)) {
+      // Comet does not finish another engine's groups, and is faster at shuffling and merging them.
+      return "Comet can then take it, with its shuffle";
     } else if (scan.columnarSupportMode() != Scan.ColumnarSupportMode.SUPPORTED) {
       return "the scan returns rows, and not columns";
     } else if (child.exists(ExpandExec.class::isInstance)) {
