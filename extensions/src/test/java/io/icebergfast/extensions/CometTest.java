@@ -99,9 +99,9 @@ final class CometTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"SELECT max(day) m FROM t WHERE k < 3", "SELECT max(day) m FROM t"})
+  @ValueSource(strings = {"SELECT max(day) last FROM t WHERE k < 3", "SELECT max(day) last FROM t"})
   void joinWithAnAggregateStaysComets(String side) {
-    assertThat(run("SELECT sum(id) FROM t JOIN (" + side + ") ON day = m"))
+    assertThat(run("SELECT sum(id) FROM t JOIN (" + side + ") ON day = last"))
         .containsPattern("Comet\\w+Join");
   }
 

@@ -97,7 +97,15 @@ final class SqlCases {
         rows -> isOrdered(query.sql) ? rows : rows.stream().sorted().toList();
     Supplier<List<String>> answer = () -> inOrder.apply(asText(spark, spark.sql(query.sql)));
     List<String> expected = inOrder.apply(query.expected);
-    List<String> rows = answer.get();
+    List<String> rows;
+    try {
+      rows = answer.get();
+    } catch (Exception e) {
+      if (WithoutUs.cometHasFault(spark, query.sql, () -> WithoutUs.failsLike(e, answer::get))) {
+        return;
+      }
+      throw e;
+    }
     if (rows.equals(expected)
         || !WithoutUs.cometHasFault(spark, query.sql, () -> answer.get().equals(rows))) {
       queries.assertThat(rows).as(query.sql).isEqualTo(expected);

@@ -35,9 +35,10 @@ public final class WithoutUs {
       settings.forEach(spark.conf()::set);
       try {
         if (hasFault.getAsBoolean()) {
-          System.out.println(
-              "Comet has this wrong without iceberg-fast too: "
-                  + StringUtils.abbreviate(query, 300));
+          System.out.printf(
+              "Without iceberg-fast too, Comet has this wrong %s: %s%n",
+              settings.equals(COMETS_SCAN) ? "as it is" : "above its own bridge",
+              StringUtils.abbreviate(query, 300));
           return true;
         }
       } finally {

@@ -137,7 +137,7 @@ final class PropertyRun {
     try {
       execution = spark.sql(sql).queryExecution();
       actual = FastRuntime.get().history().watch(spark, scans, () -> Answers.of(execution));
-    } catch (RuntimeException e) {
+    } catch (Exception e) {
       // Over rows in memory Spark evaluates lazily, but over any table it first folds constants.
       // And Spark 3.5 fails to offer any source some filters.
       String trace = ExceptionUtils.getStackTrace(e);
