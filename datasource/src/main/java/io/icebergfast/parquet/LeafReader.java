@@ -6,6 +6,7 @@ import io.icebergfast.io.Range;
 import io.icebergfast.io.RangeBuffer;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.RowFilter;
+import io.icebergfast.predicate.ValueSet;
 import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.Rows;
@@ -255,7 +256,10 @@ public final class LeafReader implements RowFilter.Column {
   @Override
   public void test(Condition.Leaf leaf, Rows rows, boolean[] matches) {
     Page page = pages.page();
-    if (!page.dictionaryEncoded || page.valueCount == 0) {
+    if (leaf.function() == null && !leaf.matchesNull() && leaf.values().equals(ValueSet.ALL)) {
+      testPresence(page, rows, matches);
+      return;
+    } else if (!page.dictionaryEncoded || page.valueCount == 0) {
       RowFilter.Column.super.test(leaf, rows, matches);
       return;
     }
@@ -276,6 +280,21 @@ public final class LeafReader implements RowFilter.Column {
           page.definitions[entry] == column.definition()
               ? ofId[ids[page.valueIndexes[entry]]]
               : leaf.matchesNull();
+    }
+  }
+
+  /** Spark adds IS NOT NULL for every key of a join, and the levels alone answer it. */
+  private void testPresence(Page page, Rows rows, boolean[] matches) {
+    if (page.allPresent) {
+      Arrays.fill(matches, 0, rows.count(), true);
+      return;
+    }
+    int[] numbers = rows.numbers();
+    int[] definitions = page.definitions;
+    int firstRow = pages.firstRow();
+    int present = column.definition();
+    for (int i = 0; i < rows.count(); i++) {
+      matches[i] = definitions[numbers[i] - firstRow] == present;
     }
   }
 

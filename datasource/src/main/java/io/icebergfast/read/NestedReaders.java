@@ -102,8 +102,18 @@ final class NestedReaders {
     int nonEmpty = repeated.definition();
     int slot = 0;
     int elements = 0;
+    int count = levels.count();
+    // Negative unless each entry is one element, as where no list is null or empty.
+    int signs = 0;
+    for (int entry = 0; entry < count; entry++) {
+      signs |= (definitions[entry] - nonEmpty) | (ownRepetition - repetitions[entry]);
+    }
     try {
-      for (int entry = 0, count = levels.count(); entry < count; entry++) {
+      for (; signs >= 0 && elements < count; elements++) {
+        offsets[slot] = elements;
+        slot += (repetitions[elements] - ownRepetition) >>> 31;
+      }
+      for (int entry = elements; entry < count; entry++) {
         int definition = definitions[entry];
         if (repetitions[entry] < ownRepetition && definition >= scope.definition) {
           if (definition < nonEmpty - 1) {
