@@ -101,7 +101,7 @@ final class SqlCases {
     try {
       rows = answer.get();
     } catch (Exception e) {
-      if (WithoutUs.cometHasFault(spark, query.sql, () -> WithoutUs.failsLike(e, answer::get))) {
+      if (WithoutUs.cometHasFault(spark, query.sql, () -> WithoutUs.failsLike(e, answer))) {
         return;
       }
       throw e;

@@ -4,6 +4,7 @@ import io.icebergfast.extensions.comet.NativeEngines;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
@@ -49,9 +50,9 @@ public final class WithoutUs {
   }
 
   /** Whether an action fails as another has. */
-  public static boolean failsLike(Exception failure, Runnable action) {
+  public static boolean failsLike(Exception failure, Supplier<?> action) {
     try {
-      action.run();
+      var unused = action.get();
       return false;
     } catch (Exception e) {
       return ExceptionUtils.getRootCause(e).getClass()
