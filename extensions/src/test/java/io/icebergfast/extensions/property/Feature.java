@@ -30,7 +30,7 @@ enum Feature {
   STORAGE_PARTITIONED_JOIN(1.5, "storage-partitioned joins"),
   VECTORIZED_AGGREGATE(15, "partial aggregates on columns"),
   VECTORIZED_EXPRESSIONS(5, "aggregates of drawn expressions on columns"),
-  KEYS_IN_A_CHAIN(1.5, "chains of joins in which a scan got keys"),
+  KEYS_IN_A_CHAIN(1, "chains of joins in which a scan got keys"),
   KEYS_ON_ROWS(1, "joins whose keys removed rows"),
   // Only CometTablesTest has it loaded.
   UNDER_COMET(0, "plans in which Comet takes a scan's rows"),
