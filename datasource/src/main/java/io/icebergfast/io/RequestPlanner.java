@@ -15,8 +15,10 @@ import java.util.Objects;
 public final class RequestPlanner {
   // Below this, the bytes cost less than the client's work to make another request.
   private static final long CHEAP_BYTES = 64 << 10;
-  // 512 KiB takes a third of a round trip to send, so cutting finer gains nothing.
+  // However little memory there is, a request is worth this much.
   private static final long SMALLEST_CUT = 512 << 10;
+  // This takes about a round trip to send. Finer cuts save less than that, for many more requests.
+  private static final long SMALLEST_PARALLEL_CUT = 3 << 19;
   private static final int PARALLEL_CUTS = 16;
   // A column's first request takes between a round trip and a tenth of a second to send.
   private static final long SMALLEST_FIRST = 2 << 20;
@@ -65,7 +67,10 @@ public final class RequestPlanner {
     long first =
         capped(
             switch (pace) {
-              case PARALLEL -> Math.min(total, window) / Math.min(PARALLEL_CUTS, concurrency);
+              case PARALLEL ->
+                  Math.max(
+                      Math.min(SMALLEST_PARALLEL_CUT, window / 2),
+                      Math.min(total, window) / Math.min(PARALLEL_CUTS, concurrency));
               case GROWING ->
                   concurrency == 1
                       ? total
