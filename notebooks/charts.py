@@ -1,6 +1,6 @@
 """The notebooks' pictures."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import matplotlib.pyplot as plt
 from pyspark.sql import Row
@@ -40,5 +40,18 @@ def funnel(scan: Row) -> None:
         axes.barh(level, 1, color=GREY)
         axes.barh(level, read / max(1, read + skipped), color=BLUE)
         axes.text(1.02, place, f"{read:,} of {read + skipped:,}", va="center")
+    axes.invert_yaxis()
+    plt.show()
+
+
+def gains(title: str, ranking: Sequence[Row]) -> None:
+    """Rows of a name, its seconds, and how many of them are avoidable."""
+    figure = plt.figure(figsize=(9, 1.1 + 0.35 * len(ranking)), layout="constrained")
+    axes = figure.add_subplot(title=f"{title}: seconds in scans (grey), and avoidable (blue)")
+    for row in ranking:
+        label = f"{row.avoidable:,.1f} of {row.seconds:,.1f}"
+        axes.bar_label(axes.barh(row.name, row.seconds, color=GREY), [label], padding=3)
+        axes.barh(row.name, row.avoidable, color=BLUE)
+    axes.margins(x=0.2)
     axes.invert_yaxis()
     plt.show()

@@ -11,6 +11,11 @@ dependencies:
   - nbconvert=7
   - ipykernel
   - matplotlib-base
+  # For ci/connect.
+  - grpcio
+  - grpcio-status
+  - googleapis-common-protos
+  - zstandard
   # For ci/lint.
   - ruff=0.15.9
   - mypy=1.19.1

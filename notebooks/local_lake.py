@@ -37,6 +37,7 @@ def session(
     name: str = "lake",
     catalog: str = "io.icebergfast.spark.FastCatalog",
     extensions: str = EXTENSIONS,
+    more: Mapping[str, str] | None = None,
 ) -> SparkSession:
     """A local Spark with our jar and Iceberg's, and one catalog."""
     settings: dict[str, str | int | float | bool | None] = {
@@ -48,5 +49,6 @@ def session(
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": 4,
         "spark.ui.showConsoleProgress": "false",
+        **(more or {}),
     }
     return SparkSession.builder.config(map=settings).getOrCreate()

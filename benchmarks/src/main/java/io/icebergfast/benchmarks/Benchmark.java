@@ -130,7 +130,7 @@ public final class Benchmark {
       for (BenchmarkTable table : missing) {
         System.out.print("Writing " + table.tableName() + " ...");
         long start = System.nanoTime();
-        writer.run(spark -> table.write(spark, new Bucket(Path.of(directory))));
+        writer.run(spark -> table.write(spark, new Bucket(Path.of(directory)), 1));
         Files.createFile(written.resolve(table.tableName()));
         System.out.println(" " + TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start) + " s");
       }

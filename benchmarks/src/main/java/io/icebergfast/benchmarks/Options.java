@@ -51,8 +51,7 @@ final class Options {
   @Option(
       names = "--runs",
       paramLabel = "N",
-      description =
-          "Timed runs of each query. Default: 9 for the short workloads, 1 for tpcds, else 3.")
+      description = "Timed runs of each query. Default: 3, and 1 for tpcds.")
   @Nullable Integer runs;
 
   @Option(
@@ -164,7 +163,7 @@ final class Options {
     return leavesAlone(contender) ? contender : contender.with(settings, jvmOptions);
   }
 
-  private static Contender comet() {
+  static Contender comet() {
     return Contender.comet(built(Build.CURRENT.root().resolve("benchmarks/target/comet.jar")));
   }
 

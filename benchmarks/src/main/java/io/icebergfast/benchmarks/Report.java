@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * with.
  */
 final class Report {
-  private static final String COLUMNS = "%-16s %-13s %8s %15s %9s %9s %9s %9s %8s  %s";
+  private static final String COLUMNS = "%-16s %-13s %8s %8s %15s %9s %9s %9s %9s %8s  %s";
   private static final double MOST_SLOWDOWN = 1.1;
 
   private final Map<Workload, List<Result>> results = new LinkedHashMap<>();
@@ -57,6 +57,7 @@ final class Report {
                 "workload",
                 "contender",
                 "seconds",
+                "first",
                 "spread",
                 "requests",
                 "bytes",
@@ -172,6 +173,7 @@ final class Report {
             name,
             contender,
             String.format(Locale.ROOT, "%.3f", median.seconds()),
+            String.format(Locale.ROOT, "%.3f", runs.first()),
             String.format(Locale.ROOT, "%.3f-%.3f", runs.fastest(), runs.slowest()),
             median.requests(),
             size(median.bytes()),

@@ -76,7 +76,7 @@ final class Runner implements AutoCloseable {
     workload.settings().keySet().forEach(key -> warmJvm().run(spark -> spark.sql("RESET " + key)));
   }
 
-  private SparkJvm warmJvm() {
+  SparkJvm warmJvm() {
     if (warmJvm == null) {
       warmJvm = new SparkJvm(contender, lake, directory);
     }
@@ -91,8 +91,10 @@ final class Runner implements AutoCloseable {
           case NEW_JVM -> 0;
           case RESTARTED_JVM -> 1;
         };
+    List<Double> warmUpSeconds = new ArrayList<>();
     for (int i = 0; i < untimed; i++) {
-      System.out.printf(Locale.ROOT, " (%.2f)", runOnce(start, query, 0).seconds());
+      warmUpSeconds.add(runOnce(start, query, 0).seconds());
+      System.out.printf(Locale.ROOT, " (%.2f)", warmUpSeconds.get(i));
     }
     List<Measurement> measurements = new ArrayList<>();
     for (int run = 1; run <= runs; run++) {
@@ -100,7 +102,9 @@ final class Runner implements AutoCloseable {
       System.out.printf(Locale.ROOT, " %.2f", measurement.seconds());
       measurements.add(measurement);
     }
-    return new Runs(measurements);
+    return new Runs(
+        untimed == 0 || start.needsNewJvm() ? measurements.get(0).seconds() : warmUpSeconds.get(0),
+        measurements);
   }
 
   private Measurement runOnce(Start start, Query query, int run) {

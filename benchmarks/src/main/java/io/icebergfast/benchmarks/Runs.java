@@ -4,8 +4,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The timed runs of a query, in order. Runs at the same position had the same literals. */
-record Runs(List<Measurement> measurements) {
+/**
+ * The timed runs of a query, in order. Runs at the same position had the same literals.
+ *
+ * @param first the seconds of the first run that counts for a user, which may be a warm-up
+ */
+record Runs(double first, List<Measurement> measurements) {
 
   /** The run in the middle by time; of an even number, the slower of the two. */
   Measurement median() {
@@ -22,6 +26,7 @@ record Runs(List<Measurement> measurements) {
 
   Runs plus(Runs other) {
     return new Runs(
+        first + other.first,
         shared(other)
             .mapToObj(run -> measurements.get(run).plus(other.measurements.get(run)))
             .toList());

@@ -53,10 +53,11 @@ final class Summary {
     StringBuilder text =
         new StringBuilder(
             """
-            | Workload | Stock | Tuned | Comet | Both | iceberg-fast | Its fastest and slowest run | Speed-up |
-            |---|--:|--:|--:|--:|--:|--:|--:|
+            | Workload | Stock | Tuned | Comet | Both | iceberg-fast | Speed-up | First run: stock | First run: iceberg-fast | Speed-up |
+            |---|--:|--:|--:|--:|--:|--:|--:|--:|--:|
             """);
     double logSum = 0;
+    double firstLogSum = 0;
     for (var entry : rows.entrySet()) {
       Map<String, Runs> row = entry.getValue();
       text.append("| `").append(entry.getKey().name()).append("` |");
@@ -72,11 +73,17 @@ final class Summary {
       double speedUp = speedUp(row, "fast");
       logSum += Math.log(speedUp);
       Runs ours = requireNonNull(row.get("fast"));
-      text.append(format(" %.3g–%.3g | **%.1f×** |\n", ours.fastest(), ours.slowest(), speedUp));
+      double stockFirst = requireNonNull(row.get("stock")).first();
+      firstLogSum += Math.log(stockFirst / ours.first());
+      text.append(
+          format(
+              " **%.1f×** | %.3g | %.3g | %.1f× |\n",
+              speedUp, stockFirst, ours.first(), stockFirst / ours.first()));
     }
     return text
         + format(
-            "\nThe geometric mean of the speed-ups is %.1f×.\n", Math.exp(logSum / rows.size()));
+            "\nThe geometric mean of the speed-ups is %.1f×, and for the first runs %.1f×.\n",
+            Math.exp(logSum / rows.size()), Math.exp(firstLogSum / rows.size()));
   }
 
   private String chart() {

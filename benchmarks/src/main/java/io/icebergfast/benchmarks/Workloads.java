@@ -59,18 +59,8 @@ final class Workloads {
   private static final String UPDATE = " WHEN MATCHED THEN UPDATE SET *";
   private static final String INSERT = " WHEN NOT MATCHED THEN INSERT *";
 
-  /** Short workloads of several steps, whose time one burst of the JIT compiler can double. */
-  private static final Set<String> SHORT =
-      Set.of(
-          "hour-label",
-          "function-filter",
-          "join-prune",
-          "plan-200k",
-          "upserts",
-          "scan-flat",
-          "scan-flat-rows",
-          "scan-nested",
-          "hour-label-x10");
+  static final Query MERGE_DELTAS =
+      Query.change("merge-deltas", BenchmarkTable.ACCOUNTS_MOR, MERGE + UPDATE + INSERT);
 
   static final List<Workload> ALL =
       List.of(
@@ -149,10 +139,7 @@ final class Workloads {
               2,
               CLOUD,
               Query.change("merge-rewrite", BenchmarkTable.ACCOUNTS_COW, MERGE + UPDATE + INSERT)),
-          warm(
-              4,
-              CLOUD,
-              Query.change("merge-deltas", BenchmarkTable.ACCOUNTS_MOR, MERGE + UPDATE + INSERT)),
+          warm(4, CLOUD, MERGE_DELTAS),
           warm(
               4,
               CLOUD,
@@ -189,7 +176,7 @@ final class Workloads {
 
   /** One pass of {@code tpcds} takes minutes, and its 103 queries even out each other's noise. */
   static int defaultRuns(Workload workload) {
-    return workload.name().equals("tpcds") ? 1 : SHORT.contains(workload.name()) ? 9 : 3;
+    return workload.name().equals("tpcds") ? 1 : 3;
   }
 
   static Workload warm(double target, Delays delays, Query query) {

@@ -6,7 +6,6 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 
@@ -20,14 +19,39 @@ public final class Options {
     ERROR
   }
 
+  /** What to do when a verified query's rows differ from stock's. */
+  public enum OnDifference {
+    LOG,
+    FAIL
+  }
+
   public static final Setting<Boolean> ENABLED =
       flag("enabled", "Whether reads take the fast path at all.");
   public static final Setting<Fallback> FALLBACK =
       declare(
           "fallback",
           "allow",
-          Options::parseFallback,
+          text -> Setting.parseChoice(text, Fallback.class),
           "`allow` hands what the fast path does not cover to stock Iceberg; `error` raises.");
+
+  public static final Setting<Double> VERIFY_SHARE =
+      declare(
+          "verify.share",
+          "0",
+          Setting::parseShare,
+          "The share of queries, from 0 to 1, whose rows are first compared with stock Iceberg's.");
+  public static final Setting<OnDifference> ON_DIFFERENCE =
+      declare(
+          "verify.on-difference",
+          "log",
+          text -> Setting.parseChoice(text, OnDifference.class),
+          "`log` logs a difference and goes on; `fail` stops the statement before it runs.");
+  public static final Setting<String> REPORT_DIR =
+      declare(
+          "report.dir",
+          "",
+          Function.identity(),
+          "A Hadoop path under which the application's report is written when it ends.");
 
   public static final Setting<Long> CACHE_MAX_WEIGHT =
       limit("cache.max-weight", "10%", "Memory for all cached metadata in a JVM.");
@@ -187,13 +211,5 @@ public final class Options {
       limits.put(kind, limit("cache." + kind.label() + ".max-weight", "unlimited", help));
     }
     return limits;
-  }
-
-  private static Fallback parseFallback(String text) {
-    return switch (text.toLowerCase(Locale.ROOT)) {
-      case "allow" -> Fallback.ALLOW;
-      case "error" -> Fallback.ERROR;
-      default -> throw new IllegalArgumentException("write allow or error");
-    };
   }
 }

@@ -1,10 +1,12 @@
 package io.icebergfast.config;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** One key, with its default, its parser and its help text. */
 public record Setting<T>(String key, String defaultText, Function<String, T> parser, String help) {
@@ -50,5 +52,28 @@ public record Setting<T>(String key, String defaultText, Function<String, T> par
       throw new IllegalArgumentException("write a whole number of at least " + least);
     }
     return Integer.parseInt(text);
+  }
+
+  static double parseShare(String text) {
+    if (text.matches("(\\d+\\.?\\d*|\\.\\d+)([eE]-\\d+)?\\s*%?")) {
+      double share = Double.parseDouble(text.replace("%", "")) / (text.endsWith("%") ? 100 : 1);
+      if (share <= 1) {
+        return share;
+      }
+    }
+    throw new IllegalArgumentException("write a share from 0 to 1, such as 0.05 or 5%");
+  }
+
+  static <E extends Enum<E>> E parseChoice(String text, Class<E> type) {
+    List<E> choices = List.of(type.getEnumConstants());
+    return choices.stream()
+        .filter(choice -> choice.name().equalsIgnoreCase(text))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    choices.stream()
+                        .map(choice -> choice.name().toLowerCase(Locale.ROOT))
+                        .collect(Collectors.joining(" or ", "write ", ""))));
   }
 }

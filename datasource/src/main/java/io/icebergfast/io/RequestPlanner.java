@@ -69,7 +69,7 @@ public final class RequestPlanner {
             switch (pace) {
               case PARALLEL ->
                   Math.max(
-                      Math.min(SMALLEST_PARALLEL_CUT, window / 2),
+                      Math.min(SMALLEST_PARALLEL_CUT, window / 2 / Math.max(1, columns.size())),
                       Math.min(total, window) / Math.min(PARALLEL_CUTS, concurrency));
               case GROWING ->
                   concurrency == 1

@@ -9,7 +9,7 @@ import org.apache.iceberg.types.Types.NestedField;
 
 /**
  * A filter that only Spark can evaluate. Spark still applies it above the scan, so a reader may run
- * it or not, as it pays.
+ * it or not, as it pays. Reports show its {@code toString}.
  */
 public interface ResidualFilter extends Serializable {
   /**

@@ -2,7 +2,6 @@ package io.icebergfast.report;
 
 import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
-import io.icebergfast.metrics.Counters;
 import io.icebergfast.table.ReadVersion;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.Logger;
@@ -21,11 +20,8 @@ public final class Fallbacks {
       ReadVersion version,
       Settings settings,
       String reason) {
-    String table = version.stock().name();
-    announce(table, settings, reason);
-    history.add(
-        spark,
-        new ScanRecord(table, version.snapshotId(), null, reason, new Counters(), Counters::new));
+    announce(version.stock().name(), settings, reason);
+    history.add(spark, settings, ScanRecord.ofStock(version.stock(), version.snapshotId(), reason));
   }
 
   public static void announce(String table, Settings settings, String reason) {

@@ -4,6 +4,7 @@ import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
 import java.util.Arrays;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 
@@ -11,40 +12,45 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 public abstract class MetricDeclaration implements CustomMetric {
   private record Value(String name, long value) implements CustomTaskMetric {}
 
-  private Metric metric;
+  private final Metric.Unit unit;
+  private String name = "";
+  private String description = "";
 
-  /** Any metric of the unit will do for an instance that only combines values. */
-  protected MetricDeclaration(Metric example) {
-    this.metric = example;
+  /** An instance that only combines values needs no name. */
+  protected MetricDeclaration(Metric.Unit unit) {
+    this.unit = unit;
   }
 
-  public final CustomMetric of(Metric declared) {
-    metric = declared;
+  public final CustomMetric named(String key, String text) {
+    name = key;
+    description = text;
     return this;
   }
 
   public static CustomTaskMetric[] values(Counters counters, Metric.Side side) {
-    return Arrays.stream(Metric.values())
-        .filter(metric -> metric.side() == side)
-        .map(metric -> new Value(metric.key(), counters.get(metric)))
+    return Stream.concat(
+            Stream.of(Metric.values())
+                .filter(metric -> metric.side() == side)
+                .map(metric -> new Value(metric.key(), counters.get(metric))),
+            Stream.of(Headline.values())
+                .filter(headline -> headline.metric().side() == side)
+                .map(headline -> new Value(headline.key(), counters.get(headline.metric()))))
         .toArray(CustomTaskMetric[]::new);
   }
 
   @Override
   public String name() {
-    return metric.key();
+    return name;
   }
 
   @Override
   public String description() {
-    return metric.description();
+    return description;
   }
 
   @Override
   public String aggregateTaskMetrics(long[] values) {
     LongStream known = Arrays.stream(values).filter(value -> value > 0);
-    return metric
-        .unit()
-        .format(metric.unit() == Metric.Unit.PEAK ? known.max().orElse(0) : known.sum());
+    return unit.format(unit == Metric.Unit.PEAK ? known.max().orElse(0) : known.sum());
   }
 }

@@ -4,16 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.predicate.ValueSet;
 import io.icebergfast.pushdown.ScanFilter;
 import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.pushdown.TopN;
 import io.icebergfast.table.PinnedTable;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -29,44 +28,33 @@ public record ScanRecord(
     @Nullable Long snapshotId,
     @Nullable Pushdown pushdown,
     @Nullable String fallback,
+    TableLayout layout,
     Counters driver,
     Supplier<Counters> tasks) {
   /**
    * What a fast scan was asked for.
    *
-   * @param filterColumns the columns that pushed filters test, other than partition columns and
-   *     those only tested for null
    * @param limit {@code ScanRequest.NO_LIMIT} for none
    * @param topN empty for none
-   * @param residuals how many of the filters left to Spark the scan may run too
+   * @param residuals the filters left to Spark that the scan may run too
    */
   public record Pushdown(
       List<String> columns,
       List<String> pushed,
       List<String> leftToSpark,
-      List<String> filterColumns,
       long limit,
       String topN,
-      int residuals) {
+      List<String> residuals) {
     public static Pushdown of(PinnedTable table, ScanRequest request) {
       List<String> columns = request.columns().stream().map(NestedField::name).toList();
       ScanFilter filter = request.filter();
-      Set<Integer> partitionColumns = table.metadata().spec().identitySourceIds();
-      List<String> filterColumns =
-          filter.condition().leaves().stream()
-              .filter(leaf -> !leaf.values().equals(ValueSet.ALL))
-              .filter(leaf -> !partitionColumns.contains(leaf.fieldId()))
-              .map(leaf -> table.schema().findColumnName(leaf.fieldId()))
-              .distinct()
-              .toList();
       return new Pushdown(
           columns,
           filter.pushed(),
           filter.leftToSpark(),
-          filterColumns,
           request.limit(),
           request.topN() == null ? "" : describe(request.topN(), table.schema()),
-          filter.residuals().size());
+          filter.residuals().stream().map(Object::toString).toList());
     }
 
     private static String describe(TopN topN, Schema schema) {
@@ -78,8 +66,28 @@ public record ScanRecord(
   }
 
   /** A scan left to stock Iceberg to keep a sample's rows. That is no fallback. */
-  static ScanRecord sampled(String table) {
-    return new ScanRecord(table, null, null, null, new Counters(), Counters::new);
+  static ScanRecord sampled(SparkTable stock) {
+    return ofStock(stock, null, null);
+  }
+
+  static ScanRecord ofStock(
+      SparkTable stock, @Nullable Long snapshotId, @Nullable String fallback) {
+    return new ScanRecord(
+        stock.name(),
+        snapshotId,
+        null,
+        fallback,
+        TableLayout.sizeOf(stock.table()),
+        new Counters(),
+        Counters::new);
+  }
+
+  /**
+   * The work of the scan, in bytes. A row costs about as much as 8, and a request among many as 256
+   * KiB.
+   */
+  public long cost() {
+    return get(Metric.BYTES_FETCHED) + 8 * get(Metric.ROWS_DECODED) + (get(Metric.REQUESTS) << 18);
   }
 
   public boolean isSampled() {

@@ -7,6 +7,7 @@ import io.icebergfast.report.CountersAccumulator;
 import io.icebergfast.report.MetricDeclaration;
 import io.icebergfast.report.ScanRecord;
 import io.icebergfast.report.ScanReports;
+import io.icebergfast.report.TableLayout;
 import java.util.List;
 import java.util.Set;
 import org.apache.iceberg.spark.SparkSchemaUtil;
@@ -28,6 +29,7 @@ public abstract class BaseScan implements Batch, SupportsReportStatistics {
   @Nullable String fallback;
   private final StructType readSchema;
   private final ScanRecord.Pushdown pushdown;
+  private TableLayout.@Nullable FilterColumn narrowestColumn;
   private boolean reported;
 
   BaseScan(ScanSource source, ScanRequest request) {
@@ -40,6 +42,11 @@ public abstract class BaseScan implements Batch, SupportsReportStatistics {
   /** The leaf columns that are read from files. */
   abstract Set<Integer> fieldIds();
 
+  /** The filter column that probably rejects most rows. */
+  TableLayout.@Nullable FilterColumn narrowestColumn() {
+    return null;
+  }
+
   /** This scan's counts, which go on changing until its tasks end. */
   public final synchronized ScanRecord record() {
     return new ScanRecord(
@@ -47,6 +54,7 @@ public abstract class BaseScan implements Batch, SupportsReportStatistics {
         source.version().snapshotId(),
         pushdown,
         fallback,
+        TableLayout.of(source.table(), narrowestColumn),
         source.counters(),
         taskCounters::value);
   }
@@ -55,7 +63,11 @@ public abstract class BaseScan implements Batch, SupportsReportStatistics {
   public final synchronized void report() {
     if (!reported) {
       reported = true;
-      source.history().add(source.spark(), record());
+      // The guess looks at manifests again, some of which a LIMIT has spared.
+      if (source.history().wantsAdvice(source.spark(), source.settings()) && !request.hasLimit()) {
+        narrowestColumn = narrowestColumn();
+      }
+      source.history().add(source.spark(), source.settings(), record());
       ScanReports.send(source.planner(), request.filter().icebergFilter(), fieldIds(), filesToRead);
     }
   }

@@ -11,16 +11,14 @@ import io.icebergfast.plan.Split;
 import io.icebergfast.plan.SplitPacker;
 import io.icebergfast.plan.SplitPolicy;
 import io.icebergfast.plan.StockTasks;
-import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
-import io.icebergfast.predicate.Selectivity;
 import io.icebergfast.pushdown.ScanRequest;
 import io.icebergfast.pushdown.TopN;
 import io.icebergfast.read.Clustering;
 import io.icebergfast.read.ReadSpec;
 import io.icebergfast.report.Fallbacks;
+import io.icebergfast.report.TableLayout;
 import io.icebergfast.table.PinnedTable;
-import io.icebergfast.vector.LongVector;
 import io.icebergfast.vector.OrderedValues;
 import java.util.Collections;
 import java.util.Comparator;
@@ -32,13 +30,10 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Partitioning;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.spark.SparkSchemaUtil;
@@ -68,15 +63,13 @@ public final class FastScan extends BaseScan
     implements SupportsReportPartitioning, SupportsRuntimeV2Filtering {
   // Up to this LIMIT, more tasks would only read rows that are thrown away.
   private static final long FEW_ROWS = 50_000;
-  // A guess for a filter of which bounds say nothing.
-  private static final double RESIDUAL_SELECTIVITY = 0.25;
 
   private final Schema projection;
   private final boolean columnar;
   private final Object identity;
   private final JoinKeys joinKeys = new JoinKeys(this);
   private final Map<Integer, Boolean> clustered = new HashMap<>();
-  private final Map<Integer, List<Bounds>> sampledBounds = new HashMap<>();
+  private final ScanEstimates estimates;
   private @Nullable List<PlannedFile> selection;
   private Types.@Nullable StructType groupingKey;
   private @Nullable List<Split> splits;
@@ -86,6 +79,7 @@ public final class FastScan extends BaseScan
   FastScan(ScanSource source, Schema projection, ScanRequest request) {
     super(source, request);
     this.projection = projection;
+    this.estimates = new ScanEstimates(source, request.filter(), this::selection);
     this.columnar =
         source.readConf().parquetVectorizationEnabled()
             && (copiesColumnarListsRight(source.spark().version())
@@ -237,56 +231,13 @@ public final class FastScan extends BaseScan
     return field == null || OrderedValues.isFloating(field.type()) ? null : field.fieldId();
   }
 
-  /** The rows of the files that the filter leaves. */
-  public long fileRows() {
-    return selection().stream().mapToLong(file -> Math.max(0, file.recordCount())).sum();
+  public ScanEstimates estimates() {
+    return estimates;
   }
 
-  /** A guess of the bytes that the scan fetches. */
-  public double bytesToFetch() {
-    return selection().stream()
-        .mapToDouble(data -> (double) data.file().length() * data.readShare())
-        .sum();
-  }
-
-  /** The rows of the whole table, as far as its snapshot says. */
-  public long tableRows() {
-    Long snapshotId = source.version().snapshotId();
-    Snapshot snapshot = snapshotId == null ? null : source.table().metadata().snapshot(snapshotId);
-    Map<String, String> summary = snapshot == null ? null : snapshot.summary();
-    return Math.max(
-        fileRows(),
-        summary == null ? 0 : NumberUtils.toLong(summary.get(SnapshotSummary.TOTAL_RECORDS_PROP)));
-  }
-
-  /** A guess of the share of {@link #fileRows} that the filter keeps. */
-  public double selectivity() {
-    return Selectivity.of(request.filter().condition(), source.table().schema(), this::sampleBounds)
-        * Math.pow(RESIDUAL_SELECTIVITY, request.filter().residuals().size());
-  }
-
-  /** A guess of how many values a column can have: the rows, or fewer if its range is small. */
-  public long mostDistinctValues(int fieldId) {
-    double least = Double.POSITIVE_INFINITY;
-    double greatest = Double.NEGATIVE_INFINITY;
-    for (Bounds files : sampleBounds(fieldId)) {
-      for (int file = 0;
-          files.lower() instanceof LongVector && file < files.flags().length;
-          file++) {
-        if (files.has(file, Bounds.BOUNDED)) {
-          least = Math.min(least, (double) files.lower().getLong(file));
-          greatest = Math.max(greatest, (double) files.upper().getLong(file));
-        }
-      }
-    }
-    return least > greatest
-        ? fileRows()
-        : (long) Math.min((double) fileRows(), greatest - least + 1);
-  }
-
-  private synchronized List<Bounds> sampleBounds(int fieldId) {
-    return sampledBounds.computeIfAbsent(
-        fieldId, id -> source.planner().sampleBounds(id, request.filter().condition()));
+  @Override
+  TableLayout.@Nullable FilterColumn narrowestColumn() {
+    return FilterColumns.narrowest(this, joinKeys.counts());
   }
 
   boolean isPartitionSource(int fieldId) {
@@ -306,7 +257,7 @@ public final class FastScan extends BaseScan
         source.table().resources(),
         spec(),
         source.table().types().pathTo(fieldId),
-        sampleBounds(fieldId),
+        estimates.sampleBounds(fieldId),
         largest,
         source.counters());
   }
@@ -396,7 +347,7 @@ public final class FastScan extends BaseScan
             .filter(id -> projection.findField(id) == null)
             .mapToInt(id -> SparkSchemaUtil.convert(schema.findType(id)).defaultSize())
             .sum();
-    long rows = fileRows();
+    long rows = estimates.fileRows();
     if (columnStats == null) {
       columnStats = ColumnEstimate.of(source, request, rows);
     }

@@ -62,6 +62,7 @@ public final class JoinKeys {
   private final Map<Thread, Offer> pending = new HashMap<>();
   // By column: the keys that came, and why none were asked for.
   private final Map<Integer, List<String>> received = new LinkedHashMap<>();
+  private final Map<Integer, Integer> counts = new HashMap<>();
   private final Map<Integer, String> declined = new LinkedHashMap<>();
 
   JoinKeys(FastScan scan) {
@@ -123,6 +124,7 @@ public final class JoinKeys {
       }
       KeyList keys = KeyList.of(column, parts);
       counters.add(Metric.JOIN_KEYS, keys.size());
+      counts.merge(id, keys.size(), Math::min);
       boolean skips = maySkip(keys);
       boolean onRows =
           !skips && keys.size() <= MAX_KEYS && !OrderedValues.isFloating(column.type());
@@ -162,13 +164,19 @@ public final class JoinKeys {
   /** Whether the keys may leave pages without a match, which pays for fetching indexes. */
   private boolean maySkip(KeyList keys) {
     int id = keys.column().fieldId();
-    long sparse = scan.fileRows() / ROWS_PER_KEY_TO_SKIP;
+    long sparse = scan.estimates().fileRows() / ROWS_PER_KEY_TO_SKIP;
     return keys.size() == 0
         || (keys.size() <= MAX_KEYS_TO_SKIP_BY && scan.isPartitionSource(id))
         || (keys.size()
-            <= Math.min(FEW_KEYS, scan.mostDistinctValues(id) / ROWS_PER_KEY_TO_SKIP / 4))
+            <= Math.min(
+                FEW_KEYS, scan.estimates().mostDistinctValues(id) / ROWS_PER_KEY_TO_SKIP / 4))
         || (keys.size() <= Math.max(FEW_KEYS, Math.min(MAX_KEYS_TO_SKIP_BY, sparse))
             && scan.isClustered(id));
+  }
+
+  /** The fewest keys that have come for each column. */
+  synchronized Map<Integer, Integer> counts() {
+    return Map.copyOf(counts);
   }
 
   synchronized Offer take() {

@@ -2,8 +2,9 @@ package io.icebergfast.spark;
 
 import io.icebergfast.config.Internal;
 import io.icebergfast.metrics.Metric;
+import io.icebergfast.report.Headline;
 import io.icebergfast.report.MetricDeclaration;
-import java.util.Arrays;
+import java.util.stream.Stream;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 
 /**
@@ -17,8 +18,14 @@ public final class SqlMetrics {
   private SqlMetrics() {}
 
   public static CustomMetric[] declarations() {
-    return Arrays.stream(Metric.values())
-        .map(metric -> ofUnit(metric.unit()).of(metric))
+    return Stream.concat(
+            Stream.of(Metric.values())
+                .map(metric -> ofUnit(metric.unit()).named(metric.key(), metric.description())),
+            Stream.of(Headline.values())
+                .map(
+                    headline ->
+                        ofUnit(headline.metric().unit())
+                            .named(headline.key(), headline.description())))
         .toArray(CustomMetric[]::new);
   }
 
@@ -34,28 +41,28 @@ public final class SqlMetrics {
   /** A sum. */
   public static final class Count extends MetricDeclaration {
     public Count() {
-      super(Metric.SPLITS);
+      super(Metric.Unit.COUNT);
     }
   }
 
   /** A maximum. */
   public static final class Peak extends MetricDeclaration {
     public Peak() {
-      super(Metric.MOST_IN_FLIGHT);
+      super(Metric.Unit.PEAK);
     }
   }
 
   /** A sum of bytes. */
   public static final class Bytes extends MetricDeclaration {
     public Bytes() {
-      super(Metric.FILE_BYTES);
+      super(Metric.Unit.BYTES);
     }
   }
 
   /** A sum of times. */
   public static final class Nanos extends MetricDeclaration {
     public Nanos() {
-      super(Metric.DECODE_TIME);
+      super(Metric.Unit.NANOS);
     }
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.StringWriter;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -191,5 +192,14 @@ class SettingsTest {
             "io.read-ahead")
         .allSatisfy(
             (key, setting) -> assertThat((Object) Settings.DEFAULTS.get(setting)).isNotNull());
+  }
+
+  @Test
+  void shareIsAFractionOrAPercentage() {
+    assertThat(Stream.of("0", ".25", "5 %", "1", "100%").map(Setting::parseShare))
+        .containsExactly(0.0, 0.25, 0.05, 1.0, 1.0);
+    for (String bad : List.of("5", "-0.1", "101%", "NaN", "0,5", "")) {
+      assertThatThrownBy(() -> Setting.parseShare(bad)).hasMessageContaining("from 0 to 1");
+    }
   }
 }

@@ -4,6 +4,7 @@ import io.icebergfast.extensions.catalyst.Nodes;
 import io.icebergfast.extensions.comet.AddHandOver;
 import io.icebergfast.extensions.comet.BridgeToComet;
 import io.icebergfast.extensions.explain.ExplainParser;
+import io.icebergfast.extensions.explain.VerifyQueries;
 import io.icebergfast.extensions.functions.CacheFunctions;
 import io.icebergfast.extensions.functions.ScansFunction;
 import io.icebergfast.extensions.joins.PruneByJoinKeys;
@@ -27,6 +28,7 @@ final class Hooks {
   private Hooks() {}
 
   static void inject(SparkSessionExtensions extensions) {
+    SparkSettings.declare();
     if (!Nodes.injectBeforeResolution(extensions, PrefetchTables::new)) {
       extensions.injectParser(PrefetchingParser::new);
     }
@@ -35,6 +37,7 @@ final class Hooks {
     }
 
     extensions.injectPlanNormalizationRule(spark -> new MarkSampledScans());
+    extensions.injectPlanNormalizationRule(VerifyQueries::new);
     extensions.injectPreCBORule(SwapTables::new);
     extensions.injectPreCBORule(SwapChangeTargets::new);
     extensions.injectPreCBORule(PrefetchManifests::new);

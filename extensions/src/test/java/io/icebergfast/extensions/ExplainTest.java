@@ -8,12 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.icebergfast.config.Options;
 import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Directories;
 import io.icebergfast.testkit.Releases;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
@@ -22,7 +23,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** EXPLAIN, EXPLAIN ANALYZE, and what both of our forms accept. */
@@ -44,6 +44,15 @@ final class ExplainTest {
         .containsPattern("pushed=\\[[^]]*item = 3[^]]*], leftToSpark=\\[\\(id \\+ 1\\) > 5]");
     assertThat(text(spark, "EXPLAIN SELECT count(*) FROM sales WHERE day = 1"))
         .contains(head + ", columns=[count(1)], pushed=[(day IS NOT NULL), (day = 1)]");
+  }
+
+  @Test
+  void setListsOurSettings() {
+    spark.sql("SET spark.icebergfast.io.concurrency = 7");
+    assertThat(rows(spark.sql("SET -v").where("key LIKE 'spark.icebergfast.%'")))
+        .hasSize(Options.byKey().size())
+        .anyMatch(row -> row.startsWith("spark.icebergfast.io.concurrency|7|Storage requests"))
+        .anyMatch(row -> row.startsWith("spark.icebergfast.verify.share|0|"));
   }
 
   @Test
@@ -76,7 +85,7 @@ final class ExplainTest {
             " row groups 1 0\n",
             " pages 1 0\n",
             " rows 100 0 then 70 filtered, 0 deleted, 30 returned\n")
-        .doesNotContain("advice", "fallback");
+        .doesNotContain("Advice", "fallback");
     assertThat(FastRuntime.get().history().of(spark)).as("runs of the query").hasSize(1);
   }
 
@@ -102,44 +111,12 @@ final class ExplainTest {
     assertThat(analyze("VALUES (1)")).contains("1 row in", "No scan ran through iceberg-fast");
   }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      value = {
-        "id % 100 = 1 | ((id % 100L) = 1L)",
-        "string(item) LIKE '%3' | AS STRING), '3')",
-        "day = (SELECT max(day) FROM days) | (day = scalarsubquery())"
-      })
-  void adviceNamesTheFilterThatCouldNotBePushed(String filter, String shown) {
-    assertThat(advice("SELECT * FROM sales WHERE " + filter))
-        .containsIgnoringCase(shown)
-        .contains("could not be pushed");
-  }
-
   @Test
-  void adviceTellsAnUnclusteredColumnFromOneWithoutStatistics() {
-    spark.sql(
-        """
-        CREATE TABLE scattered USING iceberg PARTITIONED BY (p)
-          TBLPROPERTIES ('write.parquet.page-row-limit' = '100',
-          'write.metadata.metrics.column.bare' = 'none')
-        AS SELECT id, id div 1000 p, id % 50 mixed, id % 50 bare FROM range(0, 2000, 1, 2)\
-        """);
-    assertThat(advice("SELECT * FROM scattered WHERE mixed = 7"))
-        .contains("not clustered on mixed,");
-    assertThat(advice("SELECT * FROM scattered WHERE bare = 7"))
-        .contains("no statistics for bare.");
-    assertThat(advice("SELECT * FROM scattered WHERE id = 7")).isEmpty();
-    assertThat(advice("SELECT * FROM scattered WHERE mixed > 7")).isEmpty();
-    assertThat(advice("SELECT * FROM scattered WHERE mixed = 7 AND p = 0"))
-        .contains("not clustered on mixed,");
-  }
-
-  @Test
-  void adviceSaysThatFilesAreTiny() {
-    spark.sql("CREATE TABLE tiny USING iceberg PARTITIONED BY (id) AS SELECT id FROM range(20)");
-    assertThat(advice("SELECT * FROM tiny")).contains("The files are tiny", "rewrite_data_files");
-    assertThat(advice("SELECT * FROM tiny WHERE id < 3")).isEmpty();
+  void analyzeTellsTheFiltersThatTheScanTestsFromThoseThatItCannotUse() {
+    assertThat(
+            analyze("SELECT * FROM sales WHERE id % 100 = 1 AND day = (SELECT max(day) FROM days)")
+                .replaceAll(" +", " "))
+        .contains("\n row tests ((id % 100L) = 1L)\n", "\n not pushed (day = scalarsubquery())\n");
   }
 
   @ParameterizedTest
@@ -199,7 +176,7 @@ final class ExplainTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void bothFormsRefuseWhatWrites(boolean oursFirst) {
+  void bothFormsRunOnlyTheReadsOfAWriteAndRefuseOtherCommands(boolean oursFirst) {
     SparkSession session =
         Sessions.inWarehouse(
             oursFirst
@@ -208,6 +185,7 @@ final class ExplainTest {
                 : Sessions.fresh(),
             Directories.temporary("refused"));
     session.sql("CREATE TABLE t USING iceberg AS SELECT 1 id");
+    Path directory = Directories.temporary("unwritten");
     for (String form : List.of("EXPLAIN ANALYZE", "EXPLAIN VERIFY")) {
       for (String statement :
           List.of(
@@ -216,11 +194,22 @@ final class ExplainTest {
               "WITH s AS (SELECT 2) INSERT INTO t SELECT * FROM s",
               "FROM range(2) INSERT INTO t SELECT id INSERT INTO t SELECT id",
               "FROM range(2) INSERT OVERWRITE DIRECTORY '%s' USING csv SELECT id"
-                  .formatted(Directories.temporary("refused")),
-              "DELETE FROM t",
+                  .formatted(directory),
+              "DELETE FROM t WHERE id % 2 = 1",
               "WITH s AS (SELECT 1 id) UPDATE t SET id = 2",
+              "WITH s AS (TABLE t) MERGE INTO t USING s ON t.id = s.id WHEN MATCHED THEN DELETE",
               "MERGE INTO t USING t s ON true WHEN MATCHED THEN DELETE",
-              "CREATE TABLE u AS SELECT 1",
+              "REPLACE TABLE t USING iceberg AS SELECT id + 1 id FROM t",
+              "CREATE TABLE u AS SELECT 1")) {
+        assertThat(text(session, form + " " + statement))
+            .as(statement)
+            .contains("row", "Nothing was written");
+      }
+      for (String statement :
+          List.of(
+              "DELETE FROM t",
+              "CREATE TABLE u (id INT)",
+              "CREATE TEMPORARY VIEW v AS TABLE t",
               "DROP TABLE t",
               "ALTER TABLE t ADD COLUMN more INT",
               "CACHE TABLE t",
@@ -240,6 +229,18 @@ final class ExplainTest {
       }
     }
     assertThat(rows(session, "SELECT operation FROM c.db.t.snapshots")).hasSize(1);
+    assertThat(rows(session, "SHOW TABLES")).hasSize(1);
+    assertThat(directory).isEmptyDirectory();
+  }
+
+  @Test
+  void mergeThatWouldChangeTheSchemaIsRefused() {
+    assumeTrue(Releases.sparkIsAtLeast("4.0"));
+    assertThatThrownBy(
+            () ->
+                analyze(
+                    "MERGE WITH SCHEMA EVOLUTION INTO days t USING sales s ON false WHEN NOT MATCHED THEN INSERT *"))
+        .hasMessageContaining("cannot take WITH SCHEMA EVOLUTION");
   }
 
   @Test
@@ -269,12 +270,5 @@ final class ExplainTest {
 
   private String analyze(String query) {
     return text(spark, "EXPLAIN ANALYZE " + query);
-  }
-
-  private String advice(String query) {
-    return analyze(query)
-        .lines()
-        .filter(line -> line.startsWith("  advice"))
-        .collect(Collectors.joining());
   }
 }

@@ -30,6 +30,7 @@ import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.ui.SQLAppStatusStore;
 import org.apache.spark.sql.execution.ui.SparkPlanGraphNode;
 import org.junit.jupiter.api.AfterEach;
@@ -186,10 +187,11 @@ final class MetricsTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void everyMetricReachesTheSparkUi(boolean extension) throws TimeoutException {
+  void everyMetricReachesListenersAndTheSparkUi(boolean extension) throws TimeoutException {
     SparkSession session = extension ? spark : Sessions.withExtensions();
-    ScanRecord scan =
-        onlyScan(session.read().format("iceberg-fast").load(TABLE).where("tag < 4"), "t");
+    Dataset<Row> read = session.read().format("iceberg-fast").load(TABLE).where("tag < 4");
+    ScanRecord scan = onlyScan(read, "t");
+    SparkPlan leaf = read.queryExecution().executedPlan().collectLeaves().head();
     List<ScanHistory.Entry> history = FastRuntime.get().history().of(session);
     long query = history.get(history.size() - 1).queryId();
     session.sparkContext().listenerBus().waitUntilEmpty();
@@ -203,8 +205,15 @@ final class MetricsTest {
       }
     }
     for (Metric metric : Metric.values()) {
+      assertThat(leaf.metrics().apply(metric.key()).value()).isEqualTo(scan.get(metric));
+
       assertThat(shown).containsEntry(metric.description(), metric.unit().format(scan.get(metric)));
     }
+    assertThat(shown)
+        .containsEntry("FILES READ", "4")
+        .containsEntry("ROWS DECODED", "8,000")
+        .containsEntry("BYTES FETCHED", shown.get("bytes fetched"))
+        .containsEntry("SIZE OF THOSE FILES", shown.get("size of the files read"));
   }
 
   @ParameterizedTest

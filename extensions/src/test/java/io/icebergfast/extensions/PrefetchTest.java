@@ -229,6 +229,18 @@ final class PrefetchTest {
   }
 
   @Test
+  void tablesAreWarmedFromSql() {
+    use(FastCatalog.class);
+    assertThat(Queries.rows(spark, "SELECT * FROM iceberg_fast_warm('t0', 'warm.t1', 'nowhere')"))
+        .containsExactly("nowhere|false", "t0|true", "warm.t1|true");
+    LAKE.resetRequests();
+    assertThat(spark.table("t0").join(spark.table("t1"), "id").count()).isEqualTo(10);
+    assertThat(metadataRequests()).isZero();
+    assertThatThrownBy(() -> spark.sql("SELECT * FROM iceberg_fast_warm(1)"))
+        .hasMessageContaining("takes the names of tables as strings");
+  }
+
+  @Test
   void commitCostsOnlyItsNewManifest() {
     use(FastCatalog.class);
     spark.sql("CREATE TABLE growing AS SELECT id FROM range(0, 10, 1, 1)");

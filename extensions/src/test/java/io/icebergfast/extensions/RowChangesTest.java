@@ -102,6 +102,19 @@ final class RowChangesTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"copy-on-write", "merge-on-read"})
+  void explainRunsTheReadsOfAChangeAsNarrowly(String mode) {
+    create(mode, 3, "");
+    assertThat(text(spark, "EXPLAIN ANALYZE " + UPSERT))
+        .containsPattern("files +2 +6 ")
+        .contains("1,998 filtered");
+    assertThat(text(spark, "EXPLAIN VERIFY " + UPSERT)).contains("SAME").doesNotContain("Note");
+    assertThat(text(spark, "EXPLAIN VERIFY DELETE FROM t WHERE id IN (SELECT id FROM batch)"))
+        .contains("2 rows", "SAME");
+    assertThat(sums()).isEqualTo("8000|0");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"copy-on-write", "merge-on-read"})
   void sourceThatChangesIsEvaluatedOnce(String mode) {
     create(mode, 2, "");
     LongAccumulator calls = spark.sparkContext().longAccumulator();

@@ -6,6 +6,7 @@ import io.icebergfast.config.Internal;
 import io.icebergfast.config.Options;
 import io.icebergfast.config.Settings;
 import io.icebergfast.metrics.Metric;
+import io.icebergfast.report.Headline;
 import io.icebergfast.spark.FastSource;
 import java.lang.reflect.Member;
 import java.lang.reflect.Modifier;
@@ -37,6 +38,9 @@ final class PublicSurfaceTest {
         .forEach(key -> surface.add("setting " + Settings.SESSION_PREFIX + key));
     Stream.of(Metric.values())
         .forEach(metric -> surface.add("metric " + metric.key() + ": " + metric.description()));
+    Stream.of(Headline.values())
+        .forEach(
+            headline -> surface.add("metric " + headline.key() + ": " + headline.description()));
     addSql(LocalSpark.session(), surface);
     surface.sort(null);
     Files.write(FOUND, surface);

@@ -17,8 +17,8 @@ public final class Accounts {
 
   private Accounts() {}
 
-  static void write(SparkSession spark, String name, String mode) throws Exception {
-    DeletedRows.rows(spark.range(0, ROWS, 1, FILES))
+  static void write(SparkSession spark, String name, String mode, double scale) throws Exception {
+    DeletedRows.rows(spark.range(0, (long) (ROWS * scale), 1, FILES))
         .writeTo(name)
         .using("iceberg")
         .tableProperty("write.delete.mode", mode)
@@ -27,8 +27,8 @@ public final class Accounts {
   }
 
   /** Each batch has a partition. Its old ids are spread over one file of the accounts. */
-  static void writeBatches(SparkSession spark, String name) {
-    long perFile = ROWS / FILES;
+  static void writeBatches(SparkSession spark, String name, double scale) {
+    long perFile = (long) (ROWS * scale) / FILES;
     spark.sql(
         """
         CREATE TABLE %s USING iceberg PARTITIONED BY (batch) AS

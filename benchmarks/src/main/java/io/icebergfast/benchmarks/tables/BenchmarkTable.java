@@ -65,8 +65,11 @@ public enum BenchmarkTable {
     return "lake." + namespace() + "." + tableName();
   }
 
-  /** Writes the table, in place of whatever an interrupted attempt left. */
-  public void write(SparkSession spark, Bucket bucket) throws Exception {
+  /**
+   * Writes the table, in place of whatever an interrupted attempt left. The {@code scale} shrinks
+   * {@link #LOGS}, TPC-H, the accounts and their batches.
+   */
+  public void write(SparkSession spark, Bucket bucket, double scale) throws Exception {
     String namespace = "lake." + namespace();
     spark.sql("CREATE NAMESPACE IF NOT EXISTS " + namespace);
     for (String name : tableNames()) {
@@ -74,20 +77,20 @@ public enum BenchmarkTable {
       Directories.delete(bucket.file("/" + Bucket.NAME + "/" + namespace() + "/" + name));
     }
     switch (this) {
-      case LOGS -> SampleTables.logs(spark, fullName(), LOG_ROWS);
+      case LOGS -> SampleTables.logs(spark, fullName(), (long) (LOG_ROWS * scale));
       case LOGS_X10 -> LinkedLogs.write(spark, fullName(), bucket);
       case SMALL -> SampleTables.hourlyLogs(spark, fullName(), 1_000_000, 500);
       case MANY -> ManyFiles.write(spark, fullName(), bucket);
       case ENTRIES -> ManyFiles.writeEntries(spark, fullName(), bucket);
       case UPSERTS -> DeletedRows.writeUpserts(spark, fullName());
       case VECTORS -> DeletedRows.writeVectors(spark, fullName());
-      case ACCOUNTS_COW -> Accounts.write(spark, fullName(), "copy-on-write");
-      case ACCOUNTS_MOR -> Accounts.write(spark, fullName(), "merge-on-read");
-      case BATCHES -> Accounts.writeBatches(spark, fullName());
+      case ACCOUNTS_COW -> Accounts.write(spark, fullName(), "copy-on-write", scale);
+      case ACCOUNTS_MOR -> Accounts.write(spark, fullName(), "merge-on-read", scale);
+      case BATCHES -> Accounts.writeBatches(spark, fullName(), scale);
       case TPCDS -> TpcdsData.write(spark, namespace);
       default -> {
         for (String name : tableNames()) {
-          TpchData.write(spark, namespace, name, this == TPCH_X5 ? 5 : 1);
+          TpchData.write(spark, namespace, name, this == TPCH_X5 ? 5 : scale);
         }
       }
     }

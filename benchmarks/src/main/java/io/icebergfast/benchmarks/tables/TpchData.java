@@ -18,12 +18,13 @@ import org.apache.spark.sql.types.StructType;
 final class TpchData {
   private TpchData() {}
 
-  static void write(SparkSession spark, String namespace, String name, int scale) throws Exception {
+  static void write(SparkSession spark, String namespace, String name, double scale)
+      throws Exception {
     StructType schema = new StructType();
     for (TpchColumn<?> column : TpchTable.getTable(name).getColumns()) {
       schema = schema.add(column.getColumnName(), type(column));
     }
-    int files = name.equals("lineitem") || name.equals("orders") ? 4 * scale : 1;
+    int files = name.equals("lineitem") || name.equals("orders") ? 4 * (int) Math.ceil(scale) : 1;
     JavaRDD<Row> rows =
         spark
             .range(1, files + 1, 1, files)
@@ -33,7 +34,7 @@ final class TpchData {
   }
 
   private static <E extends TpchEntity> Iterator<Row> rows(
-      TpchTable<E> table, int scale, int part, int parts) {
+      TpchTable<E> table, double scale, int part, int parts) {
     Iterator<E> entities = table.createGenerator(scale, part, parts).iterator();
     return new Iterator<>() {
       @Override

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -87,7 +86,7 @@ public final class Plans {
 
   /** Rewrites each relation of a plan and of its subqueries. */
   public static LogicalPlan mapRelations(
-      LogicalPlan plan, UnaryOperator<DataSourceV2Relation> rewrite) {
+      LogicalPlan plan, Function<DataSourceV2Relation, LogicalPlan> rewrite) {
     return plan.transformUpWithSubqueries(
         new AbstractPartialFunction<LogicalPlan, LogicalPlan>() {
           @Override

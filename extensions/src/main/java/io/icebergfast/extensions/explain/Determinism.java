@@ -1,32 +1,49 @@
 package io.icebergfast.extensions.explain;
 
+import io.icebergfast.extensions.catalyst.IcebergFunctions;
 import io.icebergfast.extensions.catalyst.Plans;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.CallMethodViaReflection;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.InputFileName;
+import org.apache.spark.sql.catalyst.expressions.MonotonicallyIncreasingID;
+import org.apache.spark.sql.catalyst.expressions.PlanExpression;
 import org.apache.spark.sql.catalyst.expressions.RowFrame$;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.SpecifiedWindowFrame;
+import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
+import org.apache.spark.sql.catalyst.expressions.UserDefinedGenerator;
 import org.apache.spark.sql.catalyst.expressions.WindowExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateFunction;
+import org.apache.spark.sql.catalyst.expressions.aggregate.V2Aggregator;
+import org.apache.spark.sql.catalyst.expressions.objects.Invoke;
+import org.apache.spark.sql.catalyst.expressions.objects.StaticInvoke;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.CollectMetrics;
 import org.apache.spark.sql.catalyst.plans.logical.Deduplicate;
 import org.apache.spark.sql.catalyst.plans.logical.LocalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
+import org.apache.spark.sql.catalyst.plans.logical.ObjectConsumer;
+import org.apache.spark.sql.catalyst.plans.logical.ObjectProducer;
 import org.apache.spark.sql.catalyst.plans.logical.Offset;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Sample;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.plans.logical.Tail;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
+import org.apache.spark.sql.connector.catalog.functions.ScalarFunction;
+import org.apache.spark.sql.execution.aggregate.TypedAggregateExpression;
 import org.apache.spark.sql.types.DoubleType;
 import org.apache.spark.sql.types.FloatType;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +68,10 @@ public final class Determinism {
           "Lead",
           "NthValue");
   private static final Set<String> EXACT = Set.of("Min", "Max");
+
+  // By name, because each release of Spark adds nodes for Python.
+  private static final Pattern USER_CODE =
+      Pattern.compile("RDD|Pandas|Arrow|Python|PySpark|UDTF|Script|TypedFilter|AppendColumns");
 
   private Determinism() {}
 
@@ -103,14 +124,57 @@ public final class Determinism {
         }
       }
       for (Expression expression : expressions) {
-        if (!expression.deterministic()
-            && !(expression instanceof InputFileName)
-            && Plans.list(expression.children()).stream().allMatch(Expression::deterministic)) {
+        if (isRandom(expression, node)) {
           return expression.prettyName() + "() is not deterministic";
         }
       }
     }
     return null;
+  }
+
+  /** Why a query must not run a second time, or null. */
+  static @Nullable String whyNotTwice(LogicalPlan plan) {
+    for (LogicalPlan node : Plans.nodes(plan)) {
+      if (node instanceof ObjectConsumer
+          || node instanceof ObjectProducer
+          || USER_CODE.matcher(node.nodeName()).find()) {
+        return "it reads an RDD or runs a user's code";
+      } else if (node instanceof CollectMetrics) {
+        return "it observes metrics";
+      }
+      for (Expression expression : Plans.expressions(node)) {
+        if (isUserDefined(expression)) {
+          return "it has a user-defined function";
+        } else if (isRandom(expression, node)) {
+          return "it has a function that is not deterministic";
+        }
+      }
+    }
+    return null;
+  }
+
+  private static boolean isUserDefined(Expression call) {
+    return IcebergFunctions.nameOf(call).isEmpty()
+        && (call instanceof UserDefinedExpression
+            || call instanceof TypedAggregateExpression
+            || call instanceof UserDefinedGenerator
+            || call instanceof V2Aggregator
+            || call instanceof ApplyFunctionExpression
+            || call instanceof CallMethodViaReflection
+            || (call instanceof Invoke invoke
+                && invoke.functionName().equals(ScalarFunction.MAGIC_METHOD_NAME))
+            || (call instanceof StaticInvoke magic
+                && ScalarFunction.class.isAssignableFrom(magic.staticObject())));
+  }
+
+  /** Spark numbers the target's rows of a MERGE only to find duplicate matches. */
+  private static boolean isRandom(Expression expression, LogicalPlan node) {
+    return !expression.deterministic()
+        && Plans.list(expression.children()).stream().allMatch(Expression::deterministic)
+        && !(expression instanceof InputFileName)
+        && !(expression instanceof PlanExpression)
+        && !(expression instanceof MonotonicallyIncreasingID
+            && node.output().exists(column -> column.name().equals(MergeRows.ROW_ID())));
   }
 
   private static boolean dependsOnOrder(Expression expression) {

@@ -11,6 +11,7 @@ import io.icebergfast.report.ScanRecord;
 import io.icebergfast.scan.FastScan;
 import io.icebergfast.spark.FastRuntime;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -74,6 +75,10 @@ public final class ExplainAnalyze {
                         joinKeys.getOrDefault(scan.driver(), List.of()))));
     String leftToComet = CometReport.ofOtherScans(spark, execution.optimizedPlan());
     text.append(leftToComet);
+    scans.stream()
+        .max(Comparator.comparingLong(ScanRecord::cost))
+        .map(ScanReportText::advice)
+        .ifPresent(text::append);
     if (scans.isEmpty() && leftToComet.isEmpty()) {
       text.append(
           "No scan ran through iceberg-fast: the query reads no Iceberg table, or only cached data or metadata tables, or iceberg-fast is switched off.\n");

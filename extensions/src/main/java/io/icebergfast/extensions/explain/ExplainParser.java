@@ -1,10 +1,13 @@
 package io.icebergfast.extensions.explain;
 
+import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.catalyst.WrappingParser;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.parser.ParseException;
@@ -29,9 +32,11 @@ public final class ExplainParser extends WrappingParser {
 
   // CALL and EXECUTE IMMEDIATE are no commands, and act while they are analyzed. Asking parseQuery
   // would not keep them out, because Iceberg's takes any statement.
-  private static final Pattern QUERY =
+  private static final Pattern HARMLESS_TO_ANALYZE =
       Pattern.compile(
-          GAP + "*+(?:\\(|(?:SELECT|WITH|FROM|VALUES|TABLE)\\b)", Pattern.CASE_INSENSITIVE);
+          GAP
+              + "*+(?:\\(|(?:SELECT|WITH|FROM|VALUES|TABLE|INSERT|MERGE|UPDATE|DELETE|CREATE|REPLACE)\\b)",
+          Pattern.CASE_INSENSITIVE);
 
   private final SparkSession spark;
 
@@ -55,22 +60,45 @@ public final class ExplainParser extends WrappingParser {
     String query = explain.group().replaceAll("[^\\n]", " ") + sql.substring(explain.end());
     String form = explain.group(1).toUpperCase(Locale.ROOT);
     LogicalPlan plan = parse.plan(query);
-    if (!QUERY.matcher(new VariableSubstitution().substitute(query)).lookingAt()
-        || plan.exists(
-            node ->
-                node instanceof Command
-                    || node instanceof ParsedStatement
-                    || node instanceof InsertIntoDir)) {
+    if (!HARMLESS_TO_ANALYZE.matcher(new VariableSubstitution().substitute(query)).lookingAt()) {
+      throw refusal(form);
+    } else if (StatementReads.evolvesSchema(plan)) {
       throw new IllegalArgumentException(
-          "EXPLAIN %s runs its statement, so it takes only a query, and nothing that writes or changes state. Give it the SELECT alone, or use plain EXPLAIN."
+          "EXPLAIN %s cannot take WITH SCHEMA EVOLUTION, which changes the table as soon as Spark analyzes the statement. Leave those words out."
               .formatted(form));
     }
-    return command(
-        "EXPLAIN " + form,
-        () ->
-            form.equals("ANALYZE")
-                ? ExplainAnalyze.run(spark, plan)
-                : ExplainVerify.run(spark, plan));
+    return command("EXPLAIN " + form, () -> explain(form, plan));
+  }
+
+  private String explain(String form, LogicalPlan statement) {
+    if (!statement.exists(
+        node ->
+            node instanceof Command
+                || node instanceof ParsedStatement
+                || node instanceof InsertIntoDir)) {
+      return explainQuery(form, statement);
+    }
+    List<LogicalPlan> reads = StatementReads.of(Plans.execution(spark, statement).analyzed());
+    if (reads.isEmpty()) {
+      throw refusal(form);
+    }
+    return reads.stream()
+        .map(read -> explainQuery(form, read) + "\n")
+        .collect(
+            Collectors.joining(
+                "", "", "Only the statement's reads were run. Nothing was written.\n"));
+  }
+
+  private String explainQuery(String form, LogicalPlan query) {
+    return form.equals("ANALYZE")
+        ? ExplainAnalyze.run(spark, query)
+        : ExplainVerify.run(spark, query);
+  }
+
+  private static IllegalArgumentException refusal(String form) {
+    return new IllegalArgumentException(
+        "EXPLAIN %s runs a statement's reads, so it takes only a query, or an INSERT, CREATE TABLE AS, MERGE, UPDATE or DELETE that reads rows. Use plain EXPLAIN for anything else."
+            .formatted(form));
   }
 
   /** A command that returns one text. Java cannot extend Catalyst's own. */

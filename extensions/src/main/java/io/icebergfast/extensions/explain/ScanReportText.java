@@ -10,7 +10,6 @@ import static io.icebergfast.metrics.Metric.FILES_READ;
 import static io.icebergfast.metrics.Metric.FILES_SKIPPED_BY_BOUNDS;
 import static io.icebergfast.metrics.Metric.FILES_SKIPPED_BY_LIMIT;
 import static io.icebergfast.metrics.Metric.FILES_SKIPPED_BY_PARTITION;
-import static io.icebergfast.metrics.Metric.FILES_WITHOUT_BOUNDS;
 import static io.icebergfast.metrics.Metric.FILE_BYTES;
 import static io.icebergfast.metrics.Metric.FILE_ROWS;
 import static io.icebergfast.metrics.Metric.MANIFESTS_READ;
@@ -42,9 +41,9 @@ import static io.icebergfast.metrics.Metric.ROW_GROUPS_SKIPPED_BY_DICTIONARY;
 import static io.icebergfast.metrics.Metric.ROW_GROUPS_SKIPPED_BY_LIMIT;
 import static io.icebergfast.metrics.Metric.SPLITS;
 
-import io.icebergfast.config.Sizes;
 import io.icebergfast.extensions.rules.MarkSampledScans;
 import io.icebergfast.metrics.Metric;
+import io.icebergfast.report.Advice;
 import io.icebergfast.report.ScanRecord;
 import java.util.List;
 import java.util.Locale;
@@ -52,9 +51,6 @@ import java.util.stream.Collectors;
 
 /** One scan as text: at each level, what it read and what it skipped. */
 final class ScanReportText {
-  private static final long TINY_FILE = 1 << 20;
-  private static final long MANY_FILES = 20;
-
   private final ScanRecord scan;
   private final StringBuilder text = new StringBuilder();
 
@@ -89,7 +85,6 @@ final class ScanReportText {
       funnel.line("aggregate", aggregate);
       funnel.line("Comet", comet);
       funnel.costs();
-      funnel.line("advice", funnel.advice(pushdown, unpushed));
     }
     return funnel.text.toString();
   }
@@ -97,13 +92,12 @@ final class ScanReportText {
   private void request(ScanRecord.Pushdown pushdown, List<String> unpushed) {
     line("columns", String.join(", ", pushdown.columns()));
     line("pushed", String.join(", ", pushdown.pushed()));
-    line("not pushed", String.join(", ", unpushed));
+    line("row tests", String.join(", ", pushdown.residuals()));
     line(
-        "row tests",
-        pushdown.residuals() == 0
-            ? ""
-            : pushdown.residuals()
-                + " of these filters run in the scan too, where that saves reading");
+        "not pushed",
+        unpushed.stream()
+            .filter(filter -> !pushdown.residuals().contains(filter))
+            .collect(Collectors.joining(", ")));
     line(
         "top-N",
         pushdown.topN()
@@ -181,6 +175,12 @@ final class ScanReportText {
 
   private void costs() {
     line(
+        "deletes",
+        scan.get(Metric.DELETE_FILES) == 0
+            ? ""
+            : value(Metric.DELETE_FILES)
+                + (scan.get(Metric.DELETE_FILES) == 1 ? " delete file" : " delete files"));
+    line(
         "data",
         "%s fetched of %s; requests %s, retries %s, most in flight %s; splits %s"
             .formatted(
@@ -215,30 +215,15 @@ final class ScanReportText {
                 value(DECODE_TIME)));
   }
 
-  private String advice(ScanRecord.Pushdown pushdown, List<String> unpushed) {
-    String columns = String.join(" or ", pushdown.filterColumns());
-    long decoded = scan.get(ROWS_DECODED);
-    boolean mostlyWasted =
-        !columns.isEmpty()
-            && scan.get(ROWS_FILTERED) > 0.9 * decoded
-            && decoded > scan.get(FILE_ROWS) / 2;
-    if (!unpushed.isEmpty() && scan.get(ROWS_RETURNED) > 0) {
-      return "The filter %s could not be pushed, so Spark tests every row returned. Compare a bare column with a constant."
-          .formatted(unpushed.get(0));
-    } else if (mostlyWasted && scan.get(FILES_WITHOUT_BOUNDS) > scan.get(FILES_READ) / 2) {
-      return "The manifests have no statistics for %s. Turn them on with write.metadata.metrics.column, and rewrite the files."
-          .formatted(columns);
-    } else if (mostlyWasted
-        && scan.get(PAGES_READ) > scan.get(ROW_GROUPS_READ)
-        && scan.get(FILES_READ) > scan.get(FILES_SKIPPED_BY_BOUNDS)) {
-      return "The table is not clustered on %s, so bounds skip little. Sort or partition it that way, or add a bloom filter."
-          .formatted(columns);
-    } else if (scan.get(FILES_READ) >= MANY_FILES
-        && scan.get(FILE_BYTES) / scan.get(FILES_READ) < TINY_FILE) {
-      return "The files are tiny (%s on average), and each costs a request. Compact them with rewrite_data_files."
-          .formatted(Sizes.format(scan.get(FILE_BYTES) / scan.get(FILES_READ)));
-    }
-    return "";
+  /** What would make a scan cheaper, or nothing. */
+  static String advice(ScanRecord scan) {
+    Advice advice = Advice.of(scan);
+    return advice == null
+        ? ""
+        : "\nAdvice for %s, the costliest scan:\n  %s\n".formatted(scan.table(), advice.text())
+            + advice.statements().stream()
+                .map(statement -> "  " + statement + "\n")
+                .collect(Collectors.joining());
   }
 
   private String value(Metric metric) {

@@ -5,6 +5,7 @@ import io.icebergfast.cache.DiskCache;
 import io.icebergfast.cache.MetadataCache;
 import io.icebergfast.config.Settings;
 import io.icebergfast.config.Sizes;
+import io.icebergfast.extensions.rules.PrefetchTables;
 import io.icebergfast.spark.FastRuntime;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,11 +16,13 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 import scala.collection.JavaConverters;
 
-/** The table functions that show and empty the driver's caches. */
+/** The table functions that show, fill and empty the driver's caches. */
 public final class CacheFunctions {
   private static final StructType FIGURES =
       StructType.fromDDL(
@@ -44,6 +47,28 @@ public final class CacheFunctions {
           cache.clearDisks();
           return List.of(RowFactory.create(weight));
         });
+    TableFunctions.register(
+        extensions,
+        "iceberg_fast_warm",
+        () -> StructType.fromDDL("table_name STRING, warmed BOOLEAN"),
+        CacheFunctions::warm);
+  }
+
+  private static List<Row> warm(SparkSession spark, List<Expression> arguments) {
+    List<String> tables = arguments.stream().map(CacheFunctions::tableName).toList();
+    List<String> failed = PrefetchTables.warm(spark, tables);
+    return tables.stream().map(table -> RowFactory.create(table, !failed.contains(table))).toList();
+  }
+
+  private static String tableName(Expression argument) {
+    if (argument.resolved()
+        && argument.foldable()
+        && argument.eval(null) instanceof UTF8String name) {
+      return name.toString();
+    }
+    throw new IllegalArgumentException(
+        "iceberg_fast_warm() takes the names of tables as strings, and not %s. Write iceberg_fast_warm('lake.db.a', 'lake.db.b')."
+            .formatted(argument.sql()));
   }
 
   private static Settings settings(SparkSession spark, String catalog) {

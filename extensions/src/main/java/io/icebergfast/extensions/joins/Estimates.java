@@ -89,11 +89,15 @@ final class Estimates {
     double cost = children.stream().mapToDouble(Estimate::cost).sum();
     if (plan instanceof DataSourceV2ScanRelation relation
         && relation.scan() instanceof FastScan scan) {
-      double rows = (double) Math.max(1, scan.tableRows());
+      double rows = (double) Math.max(1, scan.estimates().tableRows());
       return new Estimate(
           rows,
-          Map.of(plan.outputSet(), (double) scan.fileRows() * scan.selectivity() / rows),
-          Math.max((double) scan.fileRows(), scan.bytesToFetch() / BYTES_PER_ROW));
+          Map.of(
+              plan.outputSet(),
+              (double) scan.estimates().fileRows() * scan.estimates().selectivity() / rows),
+          Math.max(
+              (double) scan.estimates().fileRows(),
+              scan.estimates().bytesToFetch() / BYTES_PER_ROW));
     } else if (children.isEmpty()) {
       double rows =
           plan.maxRows().isDefined()

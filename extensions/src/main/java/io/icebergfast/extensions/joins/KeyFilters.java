@@ -121,7 +121,7 @@ final class KeyFilters {
       return mostRows(plan.children().head());
     } else if (plan instanceof DataSourceV2ScanRelation relation
         && relation.scan() instanceof FastScan scan) {
-      return scan.fileRows();
+      return scan.estimates().fileRows();
     }
     // These are there already. An RDD gives keys only through HeldRows.
     return plan instanceof LocalRelation || plan instanceof LogicalRDD ? 0 : Long.MAX_VALUE;

@@ -221,7 +221,7 @@ final class KeyPlanner {
       return null;
     } else if (source.keeps(estimate(column, target)) > MOST_KEPT
         && source.rows()
-            > MOST_KEPT * (double) column.scan().mostDistinctValues(column.fieldId())) {
+            > MOST_KEPT * (double) column.scan().estimates().mostDistinctValues(column.fieldId())) {
       return decline(List.of(column), "the other side seems to have most of them");
     } else if (source.rows() > JoinKeys.MAX_KEYS) {
       return decline(List.of(column), "the other side seems to have too many");

@@ -29,10 +29,12 @@ final class CatalystResidual implements ResidualFilter {
 
   private final Expression filter;
   private final List<NestedField> inputs;
+  private final String text;
   private final QueryConf conf = new QueryConf(SQLConf.get());
   private transient @Nullable VectorExpression test;
 
-  private CatalystResidual(Expression filter, List<NestedField> inputs) {
+  private CatalystResidual(Expression filter, List<NestedField> inputs, String text) {
+    this.text = text;
     this.filter = filter;
     this.inputs = inputs;
   }
@@ -47,7 +49,7 @@ final class CatalystResidual implements ResidualFilter {
             filter, part -> TableColumns.isColumn(part) ? bind(part, table, inputs) : null);
     return inputs.isEmpty() || !bound.references().isEmpty()
         ? null
-        : new CatalystResidual(bound, inputs);
+        : new CatalystResidual(bound, inputs, Plans.text(filter));
   }
 
   /** Returns the column as it is where it cannot be an input. */
@@ -99,5 +101,10 @@ final class CatalystResidual implements ResidualFilter {
   @Override
   public int hashCode() {
     return filter.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return text;
   }
 }

@@ -13,6 +13,7 @@ import io.icebergfast.table.ReadVersion;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
@@ -125,9 +126,26 @@ public final class SwapTables extends Rule<LogicalPlan> {
       if (!MarkSampledScans.isMarked(relation)) {
         return withTable(relation, versions.choose(fast, relation.options()));
       }
-      FastRuntime.get().history().addSampled(spark, fast.name());
+      FastRuntime.get().history().addSampled(spark, settings, fast.stock());
     }
     return byFormat ? withTable(relation, fast.stock()) : relation;
+  }
+
+  /** The tables of a query that we would read, with their settings. */
+  public static Map<String, Settings> tablesIn(SparkSession spark, LogicalPlan query) {
+    Map<String, Settings> tables = new TreeMap<>();
+    for (LogicalPlan node : Plans.nodes(query)) {
+      FastTable table =
+          node instanceof DataSourceV2Relation relation
+              ? fastTable(relation, FilterMode.ALL)
+              : null;
+      Settings settings =
+          table == null ? null : settings(spark, table.catalog(), (DataSourceV2Relation) node);
+      if (table != null && settings != null && isEnabled(spark, settings)) {
+        tables.put(table.name(), settings);
+      }
+    }
+    return tables;
   }
 
   /** A bad setting must not fail a read that is left to stock. */

@@ -1,0 +1,88 @@
+package io.icebergfast.scan;
+
+import io.icebergfast.plan.PlannedFile;
+import io.icebergfast.predicate.Bounds;
+import io.icebergfast.predicate.Condition;
+import io.icebergfast.predicate.Selectivity;
+import io.icebergfast.pushdown.ScanFilter;
+import io.icebergfast.vector.LongVector;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
+
+/** Guesses about a scan's rows, from its manifests. */
+public final class ScanEstimates {
+  // A guess for a filter of which bounds say nothing.
+  private static final double RESIDUAL_SELECTIVITY = 0.25;
+
+  private final ScanSource source;
+  private final ScanFilter filter;
+  private final Supplier<List<PlannedFile>> files;
+  private final Map<Integer, List<Bounds>> sampledBounds = new HashMap<>();
+
+  ScanEstimates(ScanSource source, ScanFilter filter, Supplier<List<PlannedFile>> files) {
+    this.source = source;
+    this.filter = filter;
+    this.files = files;
+  }
+
+  /** The rows of the files that the filter leaves. */
+  public long fileRows() {
+    return files.get().stream().mapToLong(file -> Math.max(0, file.recordCount())).sum();
+  }
+
+  /** A guess of the bytes that the scan fetches. */
+  public double bytesToFetch() {
+    return files.get().stream()
+        .mapToDouble(data -> (double) data.file().length() * data.readShare())
+        .sum();
+  }
+
+  /** The rows of the whole table, as far as its snapshot says. */
+  public long tableRows() {
+    Long snapshotId = source.version().snapshotId();
+    Snapshot snapshot = snapshotId == null ? null : source.table().metadata().snapshot(snapshotId);
+    Map<String, String> summary = snapshot == null ? null : snapshot.summary();
+    return Math.max(
+        fileRows(),
+        summary == null ? 0 : NumberUtils.toLong(summary.get(SnapshotSummary.TOTAL_RECORDS_PROP)));
+  }
+
+  /** A guess of the share of {@link #fileRows} that the filter keeps. */
+  public double selectivity() {
+    return selectivity(filter.condition())
+        * Math.pow(RESIDUAL_SELECTIVITY, filter.residuals().size());
+  }
+
+  double selectivity(Condition condition) {
+    return Selectivity.of(condition, source.table().schema(), this::sampleBounds);
+  }
+
+  /** A guess of how many values a column can have: the rows, or fewer if its range is small. */
+  public long mostDistinctValues(int fieldId) {
+    double least = Double.POSITIVE_INFINITY;
+    double greatest = Double.NEGATIVE_INFINITY;
+    for (Bounds bounds : sampleBounds(fieldId)) {
+      for (int file = 0;
+          bounds.lower() instanceof LongVector && file < bounds.flags().length;
+          file++) {
+        if (bounds.has(file, Bounds.BOUNDED)) {
+          least = Math.min(least, (double) bounds.lower().getLong(file));
+          greatest = Math.max(greatest, (double) bounds.upper().getLong(file));
+        }
+      }
+    }
+    return least > greatest
+        ? fileRows()
+        : (long) Math.min((double) fileRows(), greatest - least + 1);
+  }
+
+  synchronized List<Bounds> sampleBounds(int fieldId) {
+    return sampledBounds.computeIfAbsent(
+        fieldId, id -> source.planner().sampleBounds(id, filter.condition()));
+  }
+}
