@@ -39,7 +39,7 @@ public final class Options {
           "verify.share",
           "0",
           Setting::parseShare,
-          "The share of queries, from 0 to 1, whose rows are first compared with stock Iceberg's.");
+          "The share of queries, from 0 to 1, whose rows are first compared with stock Iceberg's. Not an option of one read.");
   public static final Setting<OnDifference> ON_DIFFERENCE =
       declare(
           "verify.on-difference",

@@ -47,7 +47,7 @@ public record Advice(
     long deletes = scan.get(Metric.DELETE_FILES);
     long files = scan.get(Metric.FILES_READ);
     // One for each data file is what deletion vectors leave, and costs little.
-    if (deletes < MANY_DELETE_FILES || deletes <= files) {
+    if (deletes < MANY_DELETE_FILES || (deletes <= files && !scan.layout().hasEqualityDeletes())) {
       return null;
     }
     return new Advice(

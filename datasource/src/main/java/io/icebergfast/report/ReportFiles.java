@@ -36,13 +36,6 @@ final class ReportFiles {
 
   // Hadoop gives a shutdown hook 30 seconds.
   private static final long TIMEOUT_SECONDS = 20;
-  private static final Executor NEW_THREAD =
-      work -> {
-        Thread thread = new Thread(work, "iceberg-fast-report");
-        thread.setDaemon(true);
-        thread.start();
-      };
-
   private final String applicationId;
   private final String applicationName;
   private final Configuration hadoop;
@@ -53,13 +46,14 @@ final class ReportFiles {
     this.applicationName = spark.appName();
     this.hadoop = spark.hadoopConfiguration();
     writers.put(
-        spark.conf().get(Settings.SESSION_PREFIX + Options.REPORT_DIR.key(), ""), NEW_THREAD);
+        spark.conf().get(Settings.SESSION_PREFIX + Options.REPORT_DIR.key(), ""),
+        ReportFiles::onNewThread);
   }
 
   /** A folder that a session names gets only that session's scans, and is written as its user. */
   String directory(Settings settings) {
     String directory = settings.get(Options.REPORT_DIR);
-    writers.computeIfAbsent(directory, unused -> HadoopUser.current().on(NEW_THREAD));
+    writers.computeIfAbsent(directory, unused -> HadoopUser.current().on(ReportFiles::onNewThread));
     return directory;
   }
 
@@ -114,5 +108,11 @@ final class ReportFiles {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static void onNewThread(Runnable work) {
+    Thread thread = new Thread(work, "iceberg-fast-report");
+    thread.setDaemon(true);
+    thread.start();
   }
 }

@@ -26,6 +26,7 @@ public record TableLayout(
     List<String> name,
     List<String> partitionFields,
     boolean isSorted,
+    boolean hasEqualityDeletes,
     int pageRows,
     @Nullable FilterColumn column) {
   /**
@@ -42,13 +43,14 @@ public record TableLayout(
     TableMetadata metadata = table.metadata();
     String catalog = table.scope().catalog();
     return new TableLayout(
-        bytes(table.snapshot()),
+        total(table.snapshot(), SnapshotSummary.TOTAL_FILE_SIZE_PROP),
         table.name().startsWith(catalog + ".") ? List.of(table.name().split("\\.", -1)) : List.of(),
         metadata.spec().fields().stream()
             .filter(field -> !field.transform().isVoid())
             .map(PartitionField::name)
             .toList(),
         metadata.sortOrder().isSorted(),
+        total(table.snapshot(), SnapshotSummary.TOTAL_EQ_DELETES_PROP) > 0,
         NumberUtils.toInt(
             metadata.properties().get(TableProperties.PARQUET_PAGE_ROW_LIMIT),
             TableProperties.PARQUET_PAGE_ROW_LIMIT_DEFAULT),
@@ -58,17 +60,20 @@ public record TableLayout(
   /** For a scan of which nothing else is known. */
   static TableLayout sizeOf(Table table) {
     return new TableLayout(
-        table instanceof BaseTable ? bytes(table.currentSnapshot()) : 0,
+        table instanceof BaseTable
+            ? total(table.currentSnapshot(), SnapshotSummary.TOTAL_FILE_SIZE_PROP)
+            : 0,
         List.of(),
         List.of(),
+        false,
         false,
         0,
         null);
   }
 
-  private static long bytes(@Nullable Snapshot snapshot) {
+  private static long total(@Nullable Snapshot snapshot, String key) {
     return snapshot == null || snapshot.summary() == null
         ? 0
-        : NumberUtils.toLong(snapshot.summary().get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
+        : NumberUtils.toLong(snapshot.summary().get(key));
   }
 }

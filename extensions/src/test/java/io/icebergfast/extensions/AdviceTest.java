@@ -121,7 +121,7 @@ final class AdviceTest {
 
   @Test
   void deleteFilesAreCountedAndCompacted() throws Exception {
-    create("t", "", "", 100, 1);
+    create("t", "", "", 100, 2);
     Table table = Spark3Util.loadIcebergTable(spark, "c.db.t");
     Schema key = table.schema().select("id");
     RowDelta delta = table.newRowDelta();
@@ -143,7 +143,7 @@ final class AdviceTest {
     }
     delta.commit();
     assertThat(text(spark, "EXPLAIN ANALYZE TABLE t")).containsPattern("deletes +40 delete files");
-    assertThat(follow("SELECT * FROM t", 0.5)).contains("40 delete files to 1 data file");
+    assertThat(follow("SELECT * FROM t", 0.5)).contains("40 delete files to 2 data files");
   }
 
   @Test

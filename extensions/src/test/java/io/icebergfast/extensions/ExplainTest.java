@@ -191,6 +191,8 @@ final class ExplainTest {
           List.of(
               "INSERT INTO t VALUES (2)",
               "INSERT OVERWRITE t VALUES (2)",
+              "INSERT OVERWRITE IDENTIFIER('t') VALUES (2)",
+              "CREATE TABLE IDENTIFIER('u') AS SELECT 1",
               "WITH s AS (SELECT 2) INSERT INTO t SELECT * FROM s",
               "FROM range(2) INSERT INTO t SELECT id INSERT INTO t SELECT id",
               "FROM range(2) INSERT OVERWRITE DIRECTORY '%s' USING csv SELECT id"

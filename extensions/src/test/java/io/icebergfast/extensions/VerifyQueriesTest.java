@@ -56,7 +56,7 @@ final class VerifyQueriesTest {
   void differenceStopsEveryKindOfWriteAndAgreementLetsItWriteOnce(String mode) {
     spark.conf().set("spark.icebergfast.verify.on-difference", "Fail");
     spark.sql(
-        "CREATE TABLE w.db.t USING iceberg TBLPROPERTIES ('write.merge.mode' = '%s', 'write.delete.mode' = '%1$s') AS SELECT 2 k, 'old' note"
+        "CREATE TABLE w.db.t USING iceberg TBLPROPERTIES ('write.merge.mode' = '%s', 'write.delete.mode' = '%1$s', 'write.update.mode' = '%1$s') AS SELECT 2 k, 'old' note"
             .formatted(mode));
     Path files = Directories.temporary("files");
     spark.range(1).write().mode("overwrite").parquet(files.toString());
@@ -69,7 +69,9 @@ final class VerifyQueriesTest {
                 "CREATE TABLE w.db.u USING iceberg AS %s",
                 "REPLACE TABLE w.db.t USING iceberg AS %s",
                 merge,
-                "DELETE FROM w.db.t WHERE k IN (SELECT k FROM (%s))")
+                "DELETE FROM w.db.t WHERE k IN (SELECT k FROM (%s))",
+                "UPDATE w.db.t SET k = 3 WHERE k IN (SELECT k FROM (%s))",
+                "UPDATE w.db.t SET note = (SELECT max(note) FROM (%s)) WHERE k = 2")
             .map(sql -> () -> spark.sql(sql.formatted(DIFFERS)).collect());
     Stream.concat(
             statements,
@@ -77,11 +79,7 @@ final class VerifyQueriesTest {
         .forEach(
             statement ->
                 assertThatThrownBy(statement::run)
-                    .hasMessageContainingAll(
-                        "different rows",
-                        "c.db.odd",
-                        "only stock Iceberg returned: 0",
-                        "was not run")
+                    .hasMessageContainingAll("different rows", "c.db.odd", "was not run")
                     .hasMessageNotContaining("hush"));
     assertThat(rows(spark, "SELECT operation FROM w.db.t.snapshots")).hasSize(1);
     assertThat(rows(spark, "SHOW TABLES IN w.db")).hasSize(1);
@@ -92,7 +90,7 @@ final class VerifyQueriesTest {
     spark.sql("CREATE TABLE w.db.u USING iceberg AS TABLE w.db.t");
     assertThat(rows(spark, "TABLE w.db.u")).containsExactly("0|d0", "2|d2", "3|d3");
     assertThat(rows(report().where("kind = 'checks'").groupBy("verdict").sum("queries")))
-        .containsExactly("different|7", "same|4");
+        .containsExactly("different|9", "same|4");
   }
 
   @Test
@@ -165,6 +163,16 @@ final class VerifyQueriesTest {
     rows(spark, DIFFERS);
     assertThat(checks())
         .containsExactly("inconclusive|it has a LIMIT or OFFSET without a total order|1");
+  }
+
+  @Test
+  void writeIsNotVerifiedAgainWhenSparkRefreshesItsCache() {
+    spark.sql("CREATE TABLE w.db.t USING iceberg AS SELECT 1 k");
+    Dataset<Row> cached = spark.table("w.db.t").cache();
+    spark.sql("INSERT INTO w.db.t SELECT k + 1 FROM w.db.t");
+    spark.sql("DELETE FROM w.db.t WHERE k = 1");
+    cached.unpersist();
+    assertThat(checks()).containsExactly("same|null|1");
   }
 
   @Test

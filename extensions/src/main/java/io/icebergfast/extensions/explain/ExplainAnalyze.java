@@ -34,8 +34,10 @@ public final class ExplainAnalyze {
   private ExplainAnalyze() {}
 
   public static String run(SparkSession spark, LogicalPlan query) {
-    long start = System.nanoTime();
-    QueryExecution execution = Plans.execution(spark, query);
+    return run(spark, Plans.execution(spark, query), System.nanoTime());
+  }
+
+  static String run(SparkSession spark, QueryExecution execution, long start) {
     List<ScanRecord> scans = new ArrayList<>();
     long rows =
         FastRuntime.get()

@@ -13,11 +13,10 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
-import org.apache.spark.sql.catalyst.plans.logical.InsertIntoDir;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.ParsedStatement;
 import org.apache.spark.sql.catalyst.plans.logical.Union$;
+import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.command.ExternalCommandExecutor;
 import org.apache.spark.sql.internal.VariableSubstitution;
 import org.apache.spark.sql.types.DataTypes;
@@ -71,28 +70,27 @@ public final class ExplainParser extends WrappingParser {
   }
 
   private String explain(String form, LogicalPlan statement) {
-    if (!statement.exists(
-        node ->
-            node instanceof Command
-                || node instanceof ParsedStatement
-                || node instanceof InsertIntoDir)) {
-      return explainQuery(form, statement);
+    long start = System.nanoTime();
+    QueryExecution execution = Plans.execution(spark, statement);
+    // Only analysis shows a write into IDENTIFIER(...).
+    if (!execution.analyzed().exists(Command.class::isInstance)) {
+      return explainQuery(form, execution, start);
     }
-    List<LogicalPlan> reads = StatementReads.of(Plans.execution(spark, statement).analyzed());
+    List<LogicalPlan> reads = StatementReads.of(execution.analyzed());
     if (reads.isEmpty()) {
       throw refusal(form);
     }
     return reads.stream()
-        .map(read -> explainQuery(form, read) + "\n")
+        .map(read -> explainQuery(form, Plans.execution(spark, read), System.nanoTime()) + "\n")
         .collect(
             Collectors.joining(
                 "", "", "Only the statement's reads were run. Nothing was written.\n"));
   }
 
-  private String explainQuery(String form, LogicalPlan query) {
+  private String explainQuery(String form, QueryExecution query, long start) {
     return form.equals("ANALYZE")
-        ? ExplainAnalyze.run(spark, query)
-        : ExplainVerify.run(spark, query);
+        ? ExplainAnalyze.run(spark, query, start)
+        : ExplainVerify.run(spark, query.analyzed());
   }
 
   private static IllegalArgumentException refusal(String form) {

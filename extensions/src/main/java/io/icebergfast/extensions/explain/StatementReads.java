@@ -7,13 +7,16 @@ import java.util.List;
 import java.util.Objects;
 import org.apache.iceberg.common.DynMethods;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.MergeRows;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceData;
+import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.WithCTE;
+import org.apache.spark.sql.connector.write.RowLevelOperation;
 import org.apache.spark.sql.connector.write.RowLevelOperationTable;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +49,13 @@ final class StatementReads {
         : List.of();
   }
 
+  /** Whether it is a DELETE without a subquery, which may drop whole files and read no row. */
+  static boolean isPlainDelete(LogicalPlan analyzed) {
+    return analyzed instanceof RowLevelWrite change
+        && change.operation().command() == RowLevelOperation.Command.DELETE
+        && !SubqueryExpression.hasSubquery(change.condition());
+  }
+
   /** Whether Spark would change the target's schema as soon as it analyzes a statement. */
   static boolean evolvesSchema(LogicalPlan parsed) {
     return parsed.exists(node -> Objects.equals(member(node, "withSchemaEvolution"), true));
@@ -57,12 +67,24 @@ final class StatementReads {
 
   /** Copy-on-write also copies the other rows of the files that it rewrites. Stock reads those. */
   private static LogicalPlan changedRows(ReplaceData rewrite) {
-    if (!rewrite.query().exists(MergeRows.class::isInstance)) {
-      return new Filter(rewrite.condition(), (LogicalPlan) rewrite.originalTable());
+    LogicalPlan rows = rewrite.query();
+    while (rows instanceof Project) {
+      rows = rows.children().head();
     }
-    return withPlainTarget(
-        rewrite.query(),
-        rewrite.groupFilterCondition().isDefined() ? rewrite.groupFilterCondition().get() : null);
+    return switch (rewrite.operation().command()) {
+      case DELETE -> new Filter(rewrite.condition(), (LogicalPlan) rewrite.originalTable());
+      // With a subquery in the condition, it is a union of the changed rows and the others.
+      case UPDATE ->
+          rows instanceof Union
+              ? withPlainTarget(rows.children().head(), null)
+              : withPlainTarget(rewrite.query(), rewrite.condition());
+      case MERGE ->
+          withPlainTarget(
+              rewrite.query(),
+              rewrite.groupFilterCondition().isDefined()
+                  ? rewrite.groupFilterCondition().get()
+                  : null);
+    };
   }
 
   /** A scan of the change's own table would become the one by which the writer validates. */

@@ -59,13 +59,19 @@ public final class VerifyQueries extends Rule<LogicalPlan> {
                     spark.sparkContext().getLocalProperty(SQLExecution.EXECUTION_ROOT_ID_KEY()))
             ? SQLExecution.getQueryExecution(Long.parseLong(id))
             : null;
-    if (running == null || !mayBeOn() || FastRuntime.get().history().isWatching(spark)) {
+    // After a write, Spark plans what it has cached in a copy of the session.
+    if (running == null
+        || !spark.equals(running.sparkSession())
+        || !mayBeOn()
+        || FastRuntime.get().history().isWatching(spark)) {
       return plan;
     }
     Optional<RuntimeException> failure = seen.putIfAbsent(running, Optional.empty());
     if (failure == null) {
       try {
-        StatementReads.of(running.commandExecuted())
+        (StatementReads.isPlainDelete(running.commandExecuted())
+                ? List.<LogicalPlan>of()
+                : StatementReads.of(running.commandExecuted()))
             .forEach(query -> consider(running, query, Long.parseLong(id)));
       } catch (RuntimeException e) {
         seen.put(running, Optional.of(e));
@@ -178,7 +184,9 @@ public final class VerifyQueries extends Rule<LogicalPlan> {
     return cause instanceof InterruptedException
         || cause instanceof CancellationException
         || (cause instanceof SparkException job
-            && (job.getErrorClass() == null || job.getErrorClass().equals("SPARK_JOB_CANCELLED")));
+            && (job.getErrorClass() == null
+                ? String.valueOf(job.getMessage()).matches("(?s)Job \\d+ cancelled.*")
+                : job.getErrorClass().equals("SPARK_JOB_CANCELLED")));
   }
 
   /** The statement as it was typed, or else the plan of a DataFrame. */
