@@ -23,7 +23,8 @@ def main(jars: str, warehouse: str) -> None:
     spark = SparkSession.builder.config(map=settings).remote("local[2]").getOrCreate()
     assert "connect" in type(spark).__module__
     spark.sql("""
-        CREATE TABLE shop.db.t USING iceberg AS SELECT id, if(id = 7, double('NaN'), 1D) d FROM range(0, 100, 1, 2)
+        CREATE TABLE shop.db.t USING iceberg
+        AS SELECT id, if(id = 7, double('NaN'), 1D) d FROM range(0, 100, 1, 2)
     """)
 
     warmed = spark.sql("SELECT * FROM iceberg_fast_warm('shop.db.t', 'shop.db.nowhere')").collect()

@@ -11,16 +11,14 @@ final class SparkSettings {
   private SparkSettings() {}
 
   /** As text, because a bad value must fail only what would use it. Spark's list is the JVM's. */
-  static void declare() {
-    synchronized (SQLConf.class) {
-      for (Setting<?> setting : Options.byKey().values()) {
-        String key = Settings.SESSION_PREFIX + setting.key();
-        if (!SQLConf$.MODULE$.containsConfigKey(key)) {
-          SQLConf.buildConf(key)
-              .doc(setting.help())
-              .stringConf()
-              .createWithDefaultString(setting.defaultText());
-        }
+  static synchronized void declare() {
+    for (Setting<?> setting : Options.byKey().values()) {
+      String key = Settings.SESSION_PREFIX + setting.key();
+      if (!SQLConf$.MODULE$.containsConfigKey(key)) {
+        SQLConf.buildConf(key)
+            .doc(setting.help())
+            .stringConf()
+            .createWithDefaultString(setting.defaultText());
       }
     }
   }

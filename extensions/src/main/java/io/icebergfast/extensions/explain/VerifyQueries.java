@@ -174,10 +174,7 @@ public final class VerifyQueries extends Rule<LogicalPlan> {
     }
   }
 
-  /**
-   * A job that failed has its task's error as the cause. Spark 3.5 gives a cancellation no error
-   * class.
-   */
+  /** On Spark 3.5, only its words tell a cancellation from a lost executor. */
   @SuppressWarnings("deprecation")
   private static boolean isCancellation(Exception failure) {
     Throwable cause = ExceptionUtils.getRootCause(failure);
