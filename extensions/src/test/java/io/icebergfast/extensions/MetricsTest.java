@@ -177,7 +177,8 @@ final class MetricsTest {
     LAKE.delays(new Delays(delay, 0, delay));
     Dataset<Row> query = Sessions.fresh().sql("SELECT * FROM " + TABLE);
     ScanRecord scan = onlyScan(query, "t");
-    assertThat(scan.get(Metric.CATALOG_TIME)).isGreaterThan(delay.toNanos());
+    // The prefetch sends the request a little before Spark begins to wait for it.
+    assertThat(scan.get(Metric.CATALOG_TIME)).isGreaterThan(delay.toNanos() / 2);
     assertThat(scan.get(Metric.PLANNING_TIME)).isGreaterThan(2 * delay.toNanos());
     assertThat(scan.get(Metric.NETWORK_WAIT_TIME)).isGreaterThan(delay.toNanos() / 2);
     assertThat(scan.get(Metric.DECODE_TIME)).isPositive();
@@ -205,8 +206,11 @@ final class MetricsTest {
       }
     }
     for (Metric metric : Metric.values()) {
-      assertThat(leaf.metrics().apply(metric.key()).value()).isEqualTo(scan.get(metric));
-
+      // An accumulator adds up the tasks' values, even where each is a peak.
+      long peaks = metric.unit() == Metric.Unit.PEAK ? scan.get(Metric.SPLITS) : 1;
+      assertThat(leaf.metrics().apply(metric.key()).value())
+          .as(metric.key())
+          .isBetween(scan.get(metric), peaks * scan.get(metric));
       assertThat(shown).containsEntry(metric.description(), metric.unit().format(scan.get(metric)));
     }
     assertThat(shown)
