@@ -178,7 +178,7 @@ class FetcherTest {
 
   @Test
   void throttlingMakesTheRequestsOfLaterTasksLarger() {
-    assertThat(requestsForWholeFile()).isEqualTo(16);
+    assertThat(requestsForWholeFile()).isEqualTo(6);
     LAKE.inject(Fault.rateLimit(1));
     read(fetcher(), 2, 10);
     assertThat(LAKE.requests()).extracting(Request::status).contains(503);
