@@ -7,14 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.icebergfast.metrics.Metric;
 import io.icebergfast.spark.FastRuntime;
 import java.util.List;
-import org.apache.iceberg.RowDelta;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.data.GenericRecord;
-import org.apache.iceberg.data.parquet.GenericParquetWriter;
-import org.apache.iceberg.deletes.EqualityDeleteWriter;
-import org.apache.iceberg.parquet.Parquet;
-import org.apache.iceberg.spark.Spark3Util;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 
@@ -122,26 +114,7 @@ final class AdviceTest {
   @Test
   void deleteFilesAreCountedAndCompacted() throws Exception {
     create("t", "", "", 100, 2);
-    Table table = Spark3Util.loadIcebergTable(spark, "c.db.t");
-    Schema key = table.schema().select("id");
-    RowDelta delta = table.newRowDelta();
-    for (long id = 0; id < 40; id++) {
-      EqualityDeleteWriter<GenericRecord> writer =
-          Parquet.writeDeletes(
-                  table.io().newOutputFile(table.location() + "/data/deletes-" + id + ".parquet"))
-              .forTable(table)
-              .rowSchema(key)
-              .equalityFieldIds(key.findField("id").fieldId())
-              .createWriterFunc(GenericParquetWriter::create)
-              .buildEqualityWriter();
-      try (writer) {
-        GenericRecord row = GenericRecord.create(key);
-        row.set(0, id);
-        writer.write(row);
-      }
-      delta.addDeletes(writer.toDeleteFile());
-    }
-    delta.commit();
+    EqualityDeletes.ofFirstIds(spark, "c.db.t", 40);
     assertThat(text(spark, "EXPLAIN ANALYZE TABLE t")).containsPattern("deletes +40 delete files");
     assertThat(follow("SELECT * FROM t", 0.5)).contains("40 delete files to 2 data files");
   }

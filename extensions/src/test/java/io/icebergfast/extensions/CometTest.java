@@ -146,6 +146,13 @@ final class CometTest {
   }
 
   @Test
+  void equalityDeletesStayWithTheFastScanWhateverTheColumns() throws Exception {
+    spark.sql("CREATE TABLE e USING iceberg AS SELECT id, array(id) numbers FROM range(10)");
+    EqualityDeletes.ofFirstIds(spark, "c.db.e", 3);
+    assertThat(run("SELECT numbers FROM e")).contains(Queries.FAST).doesNotContain(BRIDGE);
+  }
+
+  @Test
   void analyzeSaysWhichWayAScanWent() {
     assertThat(text(spark, "EXPLAIN ANALYZE SELECT upper(u) FROM t WHERE id < 3"))
         .contains("Comet       its operators take the rows");

@@ -2,9 +2,14 @@ package io.icebergfast.extensions.comet;
 
 import io.icebergfast.extensions.catalyst.Plans;
 import java.util.regex.Pattern;
+import java.util.stream.StreamSupport;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -56,7 +61,7 @@ public final class NativeEngines {
 
   /** Why Comet's own scan is to read some columns of a relation, or null. */
   public static @Nullable String reasonToLeaveToComet(
-      SparkSession spark, LogicalPlan relation, AttributeSet needed) {
+      SparkSession spark, DataSourceV2Relation relation, AttributeSet needed) {
     return !worksWithComet(spark)
         ? null
         : Plans.list(relation.output()).stream()
@@ -69,7 +74,23 @@ public final class NativeEngines {
                     "its bridge cannot take %s, of type %s"
                         .formatted(column.name(), column.dataType().sql()))
             .findFirst()
+            .filter(reason -> !hasEqualityDeletes(relation))
             .orElse(null);
+  }
+
+  /**
+   * Comet's scan is very slow with those. Or it leaves them to stock Iceberg, which now and then
+   * misses one on a nested key.
+   */
+  private static boolean hasEqualityDeletes(DataSourceV2Relation relation) {
+    return relation.table() instanceof SparkTable table
+        && StreamSupport.stream(table.table().snapshots().spliterator(), false)
+            .map(Snapshot::summary)
+            .anyMatch(
+                summary ->
+                    summary != null
+                        && NumberUtils.toLong(summary.get(SnapshotSummary.TOTAL_EQ_DELETES_PROP))
+                            > 0);
   }
 
   /** Comet's plugin adds its extension only here, and not to the session's settings. */

@@ -3,18 +3,13 @@ package io.icebergfast.extensions.property;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.icebergfast.extensions.WithoutUs;
-import io.icebergfast.extensions.catalyst.Plans;
-import io.icebergfast.extensions.comet.NativeEngines;
 import io.icebergfast.report.ScanRecord;
 import io.icebergfast.spark.FastRuntime;
 import io.icebergfast.testkit.Releases;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.function.Supplier;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.iceberg.catalog.Catalog;
@@ -25,8 +20,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.optimizer.ConstantFolding;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.QueryExecution;
-import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Writes the table of each seed, and compares its queries' answers with those over rows in memory.
@@ -159,27 +152,11 @@ final class PropertyRun {
     }
     String fault = query.fault(expected, actual);
     if (fault != null
-        && !isRaceInStock(execution, () -> query.fault(expected, Answers.of(spark, sql)))
         && !WithoutUs.cometHasFault(
             spark, sql, () -> fault.equals(query.fault(expected, Answers.of(spark, sql))))) {
       throw new AssertionError(fault);
     }
     totals.countQuery(reading.route(), scans, Feature.reachedBy(shape, execution, actual));
     return expected.size();
-  }
-
-  /**
-   * Under Comet, columns that its bridge cannot take may be read by stock Iceberg, which now and
-   * then misses an equality delete on a nested key.
-   */
-  private boolean isRaceInStock(
-      QueryExecution execution, Supplier<@Nullable String> faultOfAnotherRun) {
-    return NativeEngines.worksWithComet(spark)
-        && Plans.nodes(execution.executedPlan()).stream()
-            .anyMatch(
-                node ->
-                    node instanceof BatchScanExec exec
-                        && exec.scan().getClass().getName().startsWith("org.apache.iceberg."))
-        && Stream.generate(faultOfAnotherRun).limit(3).anyMatch(Objects::isNull);
   }
 }
