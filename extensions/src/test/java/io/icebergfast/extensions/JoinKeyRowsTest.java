@@ -189,6 +189,24 @@ final class JoinKeyRowsTest {
         .contains("no keys, because the other side might give other rows if it were read twice");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "total < 200 AND o_id < total AND total > (SELECT min(s_id) FROM shops) | 28",
+        "total < 20 AND same(o_id) > 0 AND 100000 div o_id > 0                  | 20"
+      })
+  void conditionsBeforeASubqueryOrFunctionChooseTheKeys(String condition, int keys) {
+    spark.conf().set(THRESHOLD, "-1");
+    spark.conf().set("spark.sql.ansi.enabled", true);
+    spark.udf().register("same", (UDF1<Long, Long>) value -> value, DataTypes.LongType);
+    assertThat(
+            analyze(
+                "SELECT sum(id) FROM lines JOIN orders ON l_order = o_id WHERE " + condition,
+                "lines"))
+        .contains("l_order: " + keys + " keys removed");
+  }
+
   @Test
   void twinsStillShareTheirShuffle() {
     spark.conf().set(THRESHOLD, "-1");

@@ -4,16 +4,19 @@ import io.icebergfast.expression.SparkValues;
 import io.icebergfast.extensions.catalyst.Plans;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruning;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.MonotonicallyIncreasingID;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys;
@@ -99,6 +102,10 @@ final class KeyLineage {
         && key.references().subsetOf(plan.children().head().outputSet())) {
       follow(new Place(plan.children().head(), key, place.aggregated, place.pruning));
     } else if (plan instanceof Filter filter) {
+      if (!toChange) {
+        builtInPart(filter)
+            .ifPresent(part -> places.add(new Place(part, key, place.aggregated, place.pruning)));
+      }
       Stream<Expression> pruning =
           Plans.conjuncts(filter.condition())
               .filter(
@@ -132,6 +139,25 @@ final class KeyLineage {
     } else if (plan instanceof Join join) {
       follow(join, place);
     }
+  }
+
+  /**
+   * What can be run again of a filter with a subquery or a user's function. The scan alone might
+   * give every key. A later condition is left out, since it could raise on rows that it never saw.
+   */
+  private static Optional<Filter> builtInPart(Filter filter) {
+    List<Expression> parts = Plans.conjuncts(filter.condition()).toList();
+    if (parts.stream().allMatch(part -> Plans.isBuiltIn(part) || Estimates.isRuntimeFilter(part))) {
+      return Optional.empty();
+    }
+    // Spark tests for nulls first, wherever they stand.
+    Stream<Expression> nullTests =
+        parts.stream()
+            .filter(part -> part instanceof IsNotNull test && test.child() instanceof Attribute);
+    return Stream.concat(nullTests, parts.stream().takeWhile(Plans::isBuiltIn))
+        .distinct()
+        .reduce(And::new)
+        .map(condition -> new Filter(condition, filter.child()));
   }
 
   /** MERGE numbers its target's rows only to tell them apart, so other numbers do as well. */
