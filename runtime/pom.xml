@@ -14,6 +14,7 @@
     <maven.install.skip>false</maven.install.skip>
     <maven.deploy.skip>false</maven.deploy.skip>
     <attached>${project.build.directory}/attached</attached>
+    <jar.folder>target</jar.folder>
   </properties>
 
   <dependencies>
@@ -141,7 +142,7 @@
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <!-- The jars of all Spark versions lie side by side. -->
-          <outputDirectory>${project.basedir}/target</outputDirectory>
+          <outputDirectory>${project.basedir}/${jar.folder}</outputDirectory>
           <!-- Or a second build would shade the first one's shaded jar. -->
           <forceCreation>true</forceCreation>
         </configuration>
@@ -223,7 +224,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <systemPropertyVariables>
-            <runtime.jar>${project.basedir}/target/${project.build.finalName}.jar</runtime.jar>
+            <runtime.jar>${project.basedir}/${jar.folder}/${project.build.finalName}.jar</runtime.jar>
             <spark-home.jars>${project.build.directory}/spark-jars.txt</spark-home.jars>
           </systemPropertyVariables>
         </configuration>
