@@ -13,6 +13,10 @@ public record Setting<T>(String key, String defaultText, Function<String, T> par
   private static final Pattern TIME =
       Pattern.compile("(?i)(\\d{1,7}(?:\\.\\d+)?)\\s*(?:(ms)|(s|secs?|seconds?)|m|mins?|minutes?)");
 
+  // Compiled once, because a setting is parsed each time that it is read.
+  private static final Pattern QUOTED = Pattern.compile("'.*'|\".*\"");
+  private static final Pattern COUNT = Pattern.compile("\\d{1,9}");
+
   /** Parses a value; {@code writtenAs} is the name under which the user gave it. */
   T parse(String writtenAs, String text) {
     try {
@@ -25,7 +29,7 @@ public record Setting<T>(String key, String defaultText, Function<String, T> par
 
   /** SQL's SET keeps the quotes round a value. */
   private static String unquoted(String text) {
-    return text.matches("'.*'|\".*\"") ? text.substring(1, text.length() - 1).strip() : text;
+    return QUOTED.matcher(text).matches() ? text.substring(1, text.length() - 1).strip() : text;
   }
 
   static boolean parseFlag(String text) {
@@ -48,7 +52,7 @@ public record Setting<T>(String key, String defaultText, Function<String, T> par
   }
 
   static int parseCount(String text, int least) {
-    if (!text.matches("\\d{1,9}") || Integer.parseInt(text) < least) {
+    if (!COUNT.matcher(text).matches() || Integer.parseInt(text) < least) {
       throw new IllegalArgumentException("write a whole number of at least " + least);
     }
     return Integer.parseInt(text);
