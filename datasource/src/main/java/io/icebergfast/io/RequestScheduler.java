@@ -35,40 +35,6 @@ final class RequestScheduler {
   private static final int MOST_ATTEMPTS = 3;
   private static final int THROTTLED_WIDTH = 4;
 
-  private static final class Request {
-    final RemoteFile file;
-    final long offset;
-    final int length;
-    final CompletableFuture<byte[]> result = new CompletableFuture<>();
-    final List<Attempt> attempts = new ArrayList<>(1);
-    final Retries retries;
-
-    Request(RemoteFile file, long offset, int length, Retries retries) {
-      this.file = file;
-      this.offset = offset;
-      this.length = length;
-      this.retries = retries;
-    }
-  }
-
-  private static final class Attempt {
-    final Request request;
-    final Transfer transfer;
-    // Set where this attempt takes over from one that passed its deadline.
-    @Nullable Exception inherited;
-    boolean sending;
-    boolean holdsConnection;
-    long sentAt;
-    long heardAt;
-    int heard;
-
-    Attempt(Request request) {
-      this.request = request;
-      this.transfer = new Transfer(request.file, request.offset, request.length);
-      request.attempts.add(this);
-    }
-  }
-
   private final StorageClients clients;
   private final StorageClient storage;
   private final Counters counters;
@@ -360,9 +326,7 @@ final class RequestScheduler {
       if (!attempt.sending) {
         continue;
       }
-      if (!timeout.isZero()
-          && now - attempt.heardAt > timeout.toNanos() * attempt.transfer.silences()
-          && isSilent(attempt, now)) {
+      if (attempt.isOverdue(timeout, now)) {
         leaveBehind(attempt);
         request.attempts.remove(attempt);
         hadoop.abandon(request.file.path());
@@ -381,17 +345,6 @@ final class RequestScheduler {
         spawn(new Attempt(request));
       }
     }
-  }
-
-  /** The deadline is for progress, so that a slow link is not taken for a dead one. */
-  private static boolean isSilent(Attempt attempt, long now) {
-    int progress = attempt.transfer.progress();
-    if (progress <= attempt.heard) {
-      return true;
-    }
-    attempt.heard = progress;
-    attempt.heardAt = now;
-    return false;
   }
 
   private boolean isWorthHedging(Attempt attempt, long now) {
