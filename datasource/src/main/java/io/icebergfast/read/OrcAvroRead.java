@@ -214,7 +214,7 @@ final class OrcAvroRead implements ReadUnit, Columns {
     }
     InputFile input =
         contents == null
-            ? new FetchedFile(data.file(), context.fetcher())
+            ? new FetchedFile(data.file(), context.fetcher(), data.format() == FileFormat.AVRO)
             : new InMemoryInputFile(data.file().path(), contents);
     Expression filter =
         data.format() == FileFormat.ORC && !data.matchesAll()

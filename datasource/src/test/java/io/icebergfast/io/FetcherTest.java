@@ -26,6 +26,7 @@ import java.util.Random;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.apache.iceberg.aws.s3.S3FileIO;
+import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.io.StorageCredential;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -400,9 +401,19 @@ class FetcherTest {
   @Test
   void stocksReadersSeeAllOfAFileWhoseLengthIsUnderstated() throws IOException {
     for (long recorded : List.of(FILE.length(), 3_000_000L)) {
-      try (InputStream in =
-          new FetchedFile(new RemoteFile(FILE.path(), recorded), fetcher()).newStream()) {
-        assertThat(Arrays.mismatch(in.readAllBytes(), BYTES)).isEqualTo(-1);
+      for (boolean inOrder : List.of(false, true)) {
+        FetchedFile file =
+            new FetchedFile(new RemoteFile(FILE.path(), recorded), fetcher(), inOrder);
+        try (SeekableInputStream first = file.newStream();
+            InputStream second = file.newStream()) {
+          assertThat(first.readNBytes(200_000)).isEqualTo(Arrays.copyOf(BYTES, 200_000));
+          first.seek(2_500_000);
+          assertThat(
+                  Arrays.mismatch(
+                      first.readAllBytes(), Arrays.copyOfRange(BYTES, 2_500_000, BYTES.length)))
+              .isEqualTo(-1);
+          assertThat(Arrays.mismatch(second.readAllBytes(), BYTES)).isEqualTo(-1);
+        }
       }
     }
   }
