@@ -1,6 +1,7 @@
 package io.icebergfast.deletes;
 
 import io.icebergfast.cache.Weighted;
+import io.icebergfast.predicate.KeySet;
 import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.GroupHashTable;
 import io.icebergfast.vector.LongVector;
@@ -8,6 +9,7 @@ import io.icebergfast.vector.Rows;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.iceberg.types.Type;
+import org.jspecify.annotations.Nullable;
 
 /** The keys of equality deletes, each with the highest sequence number that deletes it. */
 final class DeletedKeys implements Weighted {
@@ -19,12 +21,16 @@ final class DeletedKeys implements Weighted {
     }
   }
 
+  private final FlatVector[] distinct;
   private final GroupHashTable index;
   private final LongVector sequenceNumbers = new LongVector();
   private long oldest = Long.MAX_VALUE;
+  // Dense numbers, such as generated ids, are found without hashing.
+  private @Nullable KeySet bitmap;
 
   DeletedKeys(List<Type> types) {
-    this.index = new GroupHashTable(types, 0);
+    this.distinct = types.stream().map(FlatVector::forValuesOf).toArray(FlatVector[]::new);
+    this.index = new GroupHashTable(distinct, 0);
   }
 
   void add(OfFile file, long sequenceNumber) {
@@ -44,12 +50,20 @@ final class DeletedKeys implements Weighted {
 
   DeletedKeys seal() {
     index.seal();
+    bitmap =
+        distinct.length == 1 && !distinct[0].hasNull() && KeySet.areDense(distinct[0])
+            ? KeySet.of(distinct[0])
+            : null;
     return this;
   }
 
   /** Removes the rows deleted after their file was written. The int arrays are scratch. */
   void removeFrom(
       Rows rows, FlatVector[] keys, long fileSequenceNumber, int[] found, int[] numbers) {
+    if (bitmap != null && oldest > fileSequenceNumber && !keys[0].hasNull()) {
+      removeAll(rows, keys[0], bitmap);
+      return;
+    }
     int count = index.findAll(keys, found, numbers);
     long[] deletedAt = sequenceNumbers.values();
     int[] rowNumbers = rows.numbers();
@@ -67,8 +81,20 @@ final class DeletedKeys implements Weighted {
     rows.truncate(kept);
   }
 
+  private static void removeAll(Rows rows, FlatVector key, KeySet deleted) {
+    boolean[] members = new boolean[key.size()];
+    deleted.test(key, members);
+    int[] rowNumbers = rows.numbers();
+    int kept = 0;
+    for (int i = 0; i < rows.count(); i++) {
+      rowNumbers[kept] = rowNumbers[i];
+      kept += members[i] ? 0 : 1;
+    }
+    rows.truncate(kept);
+  }
+
   @Override
   public long weight() {
-    return index.weight() + sequenceNumbers.weight();
+    return index.weight() + sequenceNumbers.weight() + (bitmap == null ? 0 : bitmap.bitmapBytes());
   }
 }

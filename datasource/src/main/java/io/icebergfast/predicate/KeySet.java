@@ -58,6 +58,21 @@ public final class KeySet implements Serializable {
     return new KeySet(range.getMin(), bitmap, none, new byte[0][]);
   }
 
+  /** Whether a bitmap of these distinct keys would take at most four bytes for each. */
+  public static boolean areDense(FlatVector keys) {
+    if (!(keys instanceof LongVector numbers) || keys.size() == 0) {
+      return false;
+    }
+    LongSummaryStatistics range =
+        Arrays.stream(numbers.values(), 0, keys.size()).summaryStatistics();
+    return Long.compareUnsigned(range.getMax() - range.getMin(), (long) Integer.SIZE * keys.size())
+        < 0;
+  }
+
+  public long bitmapBytes() {
+    return (long) Long.BYTES * bitmap.length;
+  }
+
   /** Writes for each slot whether its value is a key. What is written for a null is arbitrary. */
   public void test(FlatVector column, boolean[] members) {
     if (bitmap.length > 0) {
