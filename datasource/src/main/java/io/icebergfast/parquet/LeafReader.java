@@ -100,7 +100,7 @@ public final class LeafReader implements RowFilter.Column {
   /** Starts a pass over some rows, and returns the bytes that it will read. */
   public List<Range> startPass(BitSet rows) {
     List<Range> ranges = pages.rangesOf(rows);
-    pages.rewind(ranges);
+    pages.rewind(rows, ranges);
     lastRows = null;
     return ranges;
   }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * column repeats and only its levels can say how many rows the page has.
  *
  * <p>A page that is too long for the column's share of memory is decoded in pieces of whole rows.
- * Any other page is one piece.
+ * Any other page is one piece, which leaves out both ends if only a short stretch is wanted.
  */
 public final class PageReader {
   private static final int MAX_SHARED_STRINGS = 4096;
@@ -50,6 +50,7 @@ public final class PageReader {
   private boolean dictionaryPlanned;
   private long dataStart;
   private int pagesSeen;
+  private BitSet wanted = new BitSet();
 
   // The current page: its rows, and its header if that has been read.
   private int pageFirstRow;
@@ -127,8 +128,9 @@ public final class PageReader {
     return ranges;
   }
 
-  /** Rewinds for a pass that reads the given {@link #rangesOf ranges}. */
-  void rewind(List<Range> ranges) {
+  /** Rewinds for a pass over some rows, which lie in the given {@link #rangesOf ranges}. */
+  void rewind(BitSet rows, List<Range> ranges) {
+    wanted = rows;
     cursor.seek(ranges.get(0).start());
     dictionaryPlanned = offsets != null && cursor.position() < offsets.offsets()[0];
     nextPage = dataStart;
@@ -177,15 +179,23 @@ public final class PageReader {
     double entriesPerRow = column.repetition() == 0 ? 1 : Math.max(1, entriesPerRow());
     decoded = false;
     if (row == pageEndRow || (pageEndRow - pageFirstRow) * entriesPerRow <= limit) {
+      // Skipping a list's rows costs as much as decoding them.
+      int stretch = column.repetition() == 0 ? wantedStretch(row) : 0;
+      boolean isShort = stretch > 0 && stretch <= (pageEndRow - pageFirstRow) / 2;
       // The limit may have grown since the last piece of this page.
-      firstRow = Math.max(pageFirstRow, endRow);
-      endRow = pageEndRow;
+      firstRow = isShort ? row : Math.max(pageFirstRow, endRow);
+      endRow = isShort ? row + stretch : pageEndRow;
       return;
     }
     // Pieces end at multiples of a power of two, so that the columns of a filter end together.
     int rows = (int) Math.max(1, Math.min(limit, LONGEST_PIECE) / entriesPerRow);
     firstRow = row;
     endRow = (int) Math.min(pageEndRow, (row | (Integer.highestOneBit(rows) - 1)) + 1L);
+  }
+
+  /** The rows from one that is wanted to the last such in its page, or zero. */
+  private int wantedStretch(int row) {
+    return wanted.get(row) ? wanted.previousSetBit(pageEndRow - 1) + 1 - row : 0;
   }
 
   private double entriesPerRow() {

@@ -9,6 +9,7 @@ import io.icebergfast.config.Settings;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.ValueSet;
 import io.icebergfast.pushdown.ScanRequest;
+import io.icebergfast.pushdown.TopN;
 import io.icebergfast.read.Deletes;
 import io.icebergfast.read.ReadSpec;
 import io.icebergfast.read.Reads;
@@ -19,8 +20,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -226,6 +229,22 @@ class PiecesTest {
                   .filter(row -> row.text != null && !row.text.equals("text 1"))
                   .toList());
     }
+    // A top-N leaves a few rows in a page, and only their stretch of it is decoded.
+    TopN.SortColumn byReal = new TopN.SortColumn(4, Types.DoubleType.get(), true, false);
+    for (int count : List.of(1, 4, 12, 30)) {
+      ScanRequest top = all.withTopN(new TopN(List.of(byReal), true, count));
+      List<Row> found = read(file, top, "32m", new BitSet(), Row::of);
+      assertThat(found).allSatisfy(row -> assertThat(row).isEqualTo(rows.get(row.id)));
+      assertThat(reals(found)).isEqualTo(reals(rows).subList(0, count));
+    }
+  }
+
+  private static List<Double> reals(List<Row> rows) {
+    return rows.stream()
+        .map(Row::real)
+        .filter(Objects::nonNull)
+        .sorted(Comparator.reverseOrder())
+        .toList();
   }
 
   /** Old writers cut pages within rows, and stored levels as BIT_PACKED. */
