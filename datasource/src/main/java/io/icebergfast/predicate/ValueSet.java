@@ -288,11 +288,15 @@ public final class ValueSet implements Serializable {
     int[] starts = vector.starts();
     int[] lengths = vector.lengths();
     int last = value.length - 1;
+    int middle = last / 2;
     for (int i = 0; i < vector.size(); i++) {
-      // The last byte goes first, because unequal values often share a prefix.
+      // Unequal values often share a prefix. One byte of hex digits would match too often to
+      // predict.
       boolean equal =
           lengths[i] == value.length
-              && data[starts[i] + last] == value[last]
+              && ((data[starts[i] + last] ^ value[last])
+                      | (data[starts[i] + middle] ^ value[middle]))
+                  == 0
               && Arrays.equals(data, starts[i], starts[i] + last, value, 0, last);
       members[i] = equal != startsInside;
     }
