@@ -147,11 +147,6 @@ public final class SplitReader implements AutoCloseable {
   private boolean advance() {
     ReadAhead budget = context.budget();
     long window = Math.min(windowCap, budget.window());
-    TopNThreshold topN = context.topN();
-    if (topN != null && !topN.condition().isTrue()) {
-      // Row groups that can beat the threshold are fetched while the first one's columns arrive.
-      width = Math.max(width, Math.min(widest, TOP_N_READ_AHEAD));
-    }
     boolean ready = false;
     long heldByHead = 0;
     int active = 0;
@@ -178,6 +173,7 @@ public final class SplitReader implements AutoCloseable {
           if (index == 0 && number == 0) {
             ready = part.advance(window, ReadUnit.Turn.HEAD);
             heldByHead = part.held();
+            widenUnderThreshold();
           } else {
             part.advance(
                 window - (budget.held() - heldByHead - part.held()),
@@ -189,6 +185,14 @@ public final class SplitReader implements AutoCloseable {
       }
     }
     return ready;
+  }
+
+  /** Row groups that can beat a top-N's threshold are fetched while the first one is still read. */
+  private void widenUnderThreshold() {
+    TopNThreshold topN = context.topN();
+    if (topN != null && !topN.condition().isTrue()) {
+      width = Math.max(width, Math.min(widest, TOP_N_READ_AHEAD));
+    }
   }
 
   private RuntimeException failure(FileSliceRead slice, RuntimeException cause) {
