@@ -5,6 +5,7 @@ import io.icebergfast.benchmarks.tables.BenchmarkTable;
 import io.icebergfast.testkit.Delays;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -76,12 +77,30 @@ final class ScaleWorkloads {
                   .mapToObj(step -> "sum(status + " + step + ")")
                   .collect(Collectors.joining(", ", "SELECT host, ", " FROM small GROUP BY 1")));
 
+  private static final Workload OUTSIZED =
+      new Workload(
+          "outsized",
+          0,
+          Delays.CLOUD,
+          Start.WARM,
+          List.of(
+              outsized("columns", "*"),
+              outsized("pages", "*"),
+              outsized("avro_rows", "*"),
+              outsized("row_group", "ts, service, trace_id, span_id, status, duration_ms, message"),
+              outsized("row_deletes", "*"),
+              outsized("key_deletes", "*")),
+          List.of(),
+          // The fast scan hands Avro files to stock's reader.
+          Map.of("spark.icebergfast.fallback", "allow"));
+
   static final List<Workload> ALL =
       List.of(
           MAX_200K,
           COLD_2M,
           FIRST_JOIN,
           TPCH_X5,
+          OUTSIZED,
           Workloads.warm(0, Delays.NONE, UNIQUE_KEYS),
           Workloads.warm(0, Delays.NONE, THOUSAND_SUMS),
           tenfold(Delays.CLOUD, LogQueries.HOUR_LABEL),
@@ -89,6 +108,14 @@ final class ScaleWorkloads {
           tenfold(Delays.NONE, LogQueries.SCAN_FLAT));
 
   private ScaleWorkloads() {}
+
+  private static Query outsized(String table, String columns) {
+    return new Query(
+        table,
+        Set.of(BenchmarkTable.OUTSIZED),
+        run -> "SELECT count(*), bit_xor(xxhash64(%s)) FROM %s".formatted(columns, table),
+        Comparison.EXACT);
+  }
 
   private static Workload tenfold(Delays delays, Query query) {
     return Workloads.warm(

@@ -31,6 +31,8 @@ public enum BenchmarkTable {
   SUPPLIER,
   /** Stands for the eight tables of TPC-H at scale factor 5, in a namespace of this name. */
   TPCH_X5,
+  /** Stands for six tables that strain the heap, in a namespace of this name. */
+  OUTSIZED,
   /** Stands for all 24 tables, in a namespace of this name because TPC-H has a customer too. */
   TPCDS;
 
@@ -52,13 +54,14 @@ public enum BenchmarkTable {
   public List<String> tableNames() {
     return switch (this) {
       case TPCDS -> TpcdsData.tableNames();
+      case OUTSIZED -> OutsizedTables.NAMES;
       case TPCH_X5 -> tpch().stream().map(BenchmarkTable::tableName).toList();
       default -> List.of(tableName());
     };
   }
 
   public String namespace() {
-    return this == TPCDS || this == TPCH_X5 ? tableName() : "db";
+    return this == TPCDS || this == TPCH_X5 || this == OUTSIZED ? tableName() : "db";
   }
 
   public String fullName() {
@@ -87,6 +90,7 @@ public enum BenchmarkTable {
       case ACCOUNTS_COW -> Accounts.write(spark, fullName(), "copy-on-write", scale);
       case ACCOUNTS_MOR -> Accounts.write(spark, fullName(), "merge-on-read", scale);
       case BATCHES -> Accounts.writeBatches(spark, fullName(), scale);
+      case OUTSIZED -> OutsizedTables.write(spark, namespace, bucket);
       case TPCDS -> TpcdsData.write(spark, namespace);
       default -> {
         for (String name : tableNames()) {

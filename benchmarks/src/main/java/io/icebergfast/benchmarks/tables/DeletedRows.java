@@ -2,8 +2,10 @@ package io.icebergfast.benchmarks.tables;
 
 import java.io.IOException;
 import java.util.Random;
+import java.util.function.ObjIntConsumer;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.parquet.GenericParquetWriter;
@@ -13,6 +15,7 @@ import org.apache.iceberg.spark.Spark3Util;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /** Two tables of the same rows, one with equality deletes and one with deletion vectors. */
 final class DeletedRows {
@@ -28,7 +31,16 @@ final class DeletedRows {
     rows(spark).writeTo(name).using("iceberg").create();
     Table table = Spark3Util.loadIcebergTable(spark, name);
     for (int i = 0; i < DELETE_FILES; i++) {
-      table.newRowDelta().addDeletes(writeDeletes(table, i)).commit();
+      Random random = new Random(i);
+      DeleteFile deletes =
+          writeDeletes(
+              table,
+              table.schema().select("id"),
+              null,
+              i,
+              IDS_PER_DELETE_FILE,
+              (row, number) -> row.set(0, random.nextLong(ROWS)));
+      table.newRowDelta().addDeletes(deletes).commit();
     }
   }
 
@@ -54,21 +66,28 @@ final class DeletedRows {
         "concat('note ', hex(xxhash64(id, 3))) AS note");
   }
 
-  private static DeleteFile writeDeletes(Table table, int number) throws IOException {
-    Schema key = table.schema().select("id");
+  /** An equality-delete file whose key is {@code id}. */
+  static DeleteFile writeDeletes(
+      Table table,
+      Schema columns,
+      @Nullable StructLike partition,
+      int number,
+      int rows,
+      ObjIntConsumer<GenericRecord> fill)
+      throws IOException {
     EqualityDeleteWriter<GenericRecord> writer =
         Parquet.writeDeletes(
                 table.io().newOutputFile(table.location() + "/data/" + number + "-deletes.parquet"))
             .forTable(table)
-            .rowSchema(key)
-            .equalityFieldIds(key.findField("id").fieldId())
+            .withPartition(partition)
+            .rowSchema(columns)
+            .equalityFieldIds(columns.findField("id").fieldId())
             .createWriterFunc(GenericParquetWriter::create)
             .buildEqualityWriter();
     try (writer) {
-      Random random = new Random(number);
-      for (int i = 0; i < IDS_PER_DELETE_FILE; i++) {
-        GenericRecord row = GenericRecord.create(key);
-        row.set(0, random.nextLong(ROWS));
+      for (int i = 0; i < rows; i++) {
+        GenericRecord row = GenericRecord.create(columns);
+        fill.accept(row, i);
         writer.write(row);
       }
     }
