@@ -14,6 +14,7 @@ import io.icebergfast.extensions.rules.PrefetchManifests;
 import io.icebergfast.extensions.rules.PrefetchTables;
 import io.icebergfast.extensions.rules.PrefetchingParser;
 import io.icebergfast.extensions.rules.PushDownOperators;
+import io.icebergfast.extensions.rules.SizeFromSummaries;
 import io.icebergfast.extensions.rules.SwapChangeTargets;
 import io.icebergfast.extensions.rules.SwapTables;
 import io.icebergfast.extensions.rules.VectorizeAggregates;
@@ -38,6 +39,8 @@ final class Hooks {
 
     extensions.injectPlanNormalizationRule(spark -> new MarkSampledScans());
     extensions.injectPlanNormalizationRule(VerifyQueries::new);
+    extensions.injectPlanNormalizationRule(SizeFromSummaries::new);
+    extensions.injectPreCBORule(spark -> new SizeFromSummaries.Undo());
     extensions.injectPreCBORule(SwapTables::new);
     extensions.injectPreCBORule(SwapChangeTargets::new);
     extensions.injectPreCBORule(PrefetchManifests::new);

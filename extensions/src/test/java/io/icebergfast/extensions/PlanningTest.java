@@ -25,12 +25,17 @@ import org.apache.iceberg.puffin.StandardBlobTypes;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.spark.SparkCatalog;
 import org.apache.spark.SparkContext;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.columnar.InMemoryRelation;
+import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the driver makes of a table: tasks, estimates, and its end when it cannot go on. */
 final class PlanningTest {
@@ -101,6 +106,45 @@ final class PlanningTest {
     assertThat(tasks("SELECT id FROM " + TABLE + " WHERE id < 300")).isEqualTo(1);
     spark.conf().set("spark.icebergfast.enabled", false);
     assertThat(tasks("SELECT id FROM " + TABLE)).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT DISTINCT id FROM %1$s EXCEPT SELECT digit FROM %1$s",
+        "SELECT id FROM %1$s INTERSECT SELECT digit FROM %1$s INTERSECT SELECT unbounded FROM %1$s",
+        "WITH c AS (SELECT DISTINCT id FROM %1$s) SELECT * FROM c a LEFT SEMI JOIN c b ON a.id = b.id + 995",
+        "SELECT (SELECT count(*) FROM (SELECT DISTINCT id FROM %1$s EXCEPT SELECT digit FROM %1$s))"
+      })
+  void stockPlansNoTableForItsSize(String statement) {
+    String query = statement.formatted(TABLE);
+    List<String> rows = Queries.rows(spark, query);
+    LAKE.resetRequests();
+
+    assertThat(Queries.rows(spark, query)).isEqualTo(rows);
+    assertThat(LAKE.requests(Kind.MANIFEST)).isEmpty();
+    spark.conf().set("spark.icebergfast.enabled", false);
+    assertThat(Queries.rows(spark, query)).containsExactlyInAnyOrderElementsOf(rows);
+  }
+
+  @Test
+  void cachedDifferenceIsFoundAndFollowsAWrite() {
+    spark.sql("CREATE TABLE lake.planning.cached AS SELECT 1 AS id");
+    String query = "SELECT DISTINCT id FROM lake.planning.cached EXCEPT SELECT 2";
+    Dataset<Row> counted = spark.sql(query).groupBy(functions.lit(2024).as("year")).count().cache();
+    Dataset<Row> cached = spark.sql(query).cache();
+    try {
+      assertThat(Queries.rows(spark, query)).containsExactly("1");
+      spark.sql("INSERT INTO lake.planning.cached VALUES 2, 3");
+
+      assertThat(Queries.rows(spark, query)).containsExactlyInAnyOrder("1", "3");
+      assertThat(spark.sql(query).queryExecution().withCachedData())
+          .isInstanceOf(InMemoryRelation.class);
+      assertThat(counted.head().getLong(1)).isEqualTo(2);
+    } finally {
+      cached.unpersist();
+      counted.unpersist();
+    }
   }
 
   /** Below a join Spark keeps the filter, and without a range would expect no rows of it. */

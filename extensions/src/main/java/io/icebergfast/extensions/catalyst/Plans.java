@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -87,16 +88,23 @@ public final class Plans {
   /** Rewrites each relation of a plan and of its subqueries. */
   public static LogicalPlan mapRelations(
       LogicalPlan plan, Function<DataSourceV2Relation, LogicalPlan> rewrite) {
+    return mapNodes(
+        plan,
+        node -> node instanceof DataSourceV2Relation relation ? rewrite.apply(relation) : node);
+  }
+
+  /** Rewrites each node of a plan and of its subqueries, from the leaves up. */
+  public static LogicalPlan mapNodes(LogicalPlan plan, UnaryOperator<LogicalPlan> rewrite) {
     return plan.transformUpWithSubqueries(
         new AbstractPartialFunction<LogicalPlan, LogicalPlan>() {
           @Override
           public boolean isDefinedAt(LogicalPlan node) {
-            return node instanceof DataSourceV2Relation;
+            return true;
           }
 
           @Override
           public LogicalPlan apply(LogicalPlan node) {
-            return rewrite.apply((DataSourceV2Relation) node);
+            return rewrite.apply(node);
           }
         });
   }
