@@ -7,7 +7,9 @@ import io.icebergfast.predicate.KeyRanges;
 import io.icebergfast.predicate.ValueSet;
 import io.icebergfast.vector.FlatVector;
 import io.icebergfast.vector.GroupHashTable;
+import io.icebergfast.vector.LongVector;
 import io.icebergfast.vector.OrderedValues;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.iceberg.types.Type;
@@ -27,10 +29,28 @@ record KeyList(NestedField column, FlatVector values) {
         all.append(key);
       }
     }
+    return new KeyList(
+        column, all instanceof LongVector numbers ? distinct(numbers) : distinctByHash(all));
+  }
+
+  /** Keys mostly come in runs, which sort far faster than a large hash table fills. */
+  private static FlatVector distinct(LongVector all) {
+    long[] keys = all.values();
+    Arrays.sort(keys, 0, all.size());
+    int count = 0;
+    for (int i = 0; i < all.size(); i++) {
+      if (count == 0 || keys[i] != keys[count - 1]) {
+        keys[count++] = keys[i];
+      }
+    }
+    return LongVector.owning(Arrays.copyOf(keys, count));
+  }
+
+  private static FlatVector distinctByHash(FlatVector all) {
     FlatVector distinct = all.newVector();
     new GroupHashTable(new FlatVector[] {distinct}, all.size())
         .addAll(new FlatVector[] {all}, new int[all.size()]);
-    return new KeyList(column, distinct);
+    return distinct;
   }
 
   int size() {

@@ -7,6 +7,8 @@ import io.icebergfast.extensions.explain.ExplainParser;
 import io.icebergfast.extensions.explain.VerifyQueries;
 import io.icebergfast.extensions.functions.CacheFunctions;
 import io.icebergfast.extensions.functions.ScansFunction;
+import io.icebergfast.extensions.joins.JoinShuffles;
+import io.icebergfast.extensions.joins.KeepKeysOnDriver;
 import io.icebergfast.extensions.joins.PruneByJoinKeys;
 import io.icebergfast.extensions.rules.AddVersionOption;
 import io.icebergfast.extensions.rules.MarkSampledScans;
@@ -45,6 +47,7 @@ final class Hooks {
     extensions.injectPreCBORule(SwapChangeTargets::new);
     extensions.injectPreCBORule(PrefetchManifests::new);
     extensions.injectPreCBORule(PushDownOperators::new);
+    extensions.injectPlannerStrategy(spark -> new JoinShuffles());
     extensions.injectCheckRule(
         spark ->
             plan -> {
@@ -55,6 +58,7 @@ final class Hooks {
     // plans.
     extensions.injectQueryStagePrepRule(VectorizeAggregates::new);
     extensions.injectQueryStagePrepRule(BridgeToComet::new);
+    extensions.injectQueryStageOptimizerRule(spark -> new KeepKeysOnDriver());
     extensions.injectColumnar(
         spark ->
             columnar(new VectorizeAggregates(spark), new ColumnarRule().postColumnarTransitions()));

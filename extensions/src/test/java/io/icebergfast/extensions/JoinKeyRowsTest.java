@@ -101,6 +101,26 @@ final class JoinKeyRowsTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"", "/*+ BROADCAST(shops) */"})
+  void shuffledSideThatGivesKeysIsReadOnce(String hint) {
+    spark.conf().set(THRESHOLD, "-1");
+    spark.conf().set("spark.sql.adaptive.enabled", true);
+    String sql =
+        "SELECT "
+            + hint
+            + " sum(id) FROM lines JOIN orders ON l_order = o_id JOIN shops ON o_shop = s_id WHERE s_region = 2";
+
+    assertThat(
+            Queries.scans(spark, () -> rows(spark, sql)).stream()
+                .filter(scan -> !scan.table().equals("c.db.shops"))
+                .collect(
+                    Collectors.groupingBy(
+                        ScanRecord::table,
+                        Collectors.summingLong(scan -> scan.get(Metric.ROWS_RETURNED)))))
+        .isEqualTo(Map.of("c.db.orders", 400L, "c.db.lines", 12_000L));
+  }
+
+  @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       value = {
@@ -205,6 +225,35 @@ final class JoinKeyRowsTest {
                 "SELECT sum(id) FROM lines JOIN orders ON l_order = o_id WHERE " + condition,
                 "lines"))
         .contains("l_order: " + keys + " keys removed");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "o_shop                         | l_order: 400 keys removed",
+        "o_shop + 1 div (id - o_id + 2) | l_order: no keys"
+      })
+  void narrowedSideOfAnOuterJoinGivesKeysUnlessARowWithoutItsMatchCouldRaise(
+      String value, String report) {
+    spark.conf().set(THRESHOLD, "-1");
+    assertThat(
+            analyze(
+                "SELECT sum(id) FROM orders LEFT JOIN lines ON l_order = o_id JOIN shops ON o_shop = s_id AND (s_id <= "
+                    + value
+                    + " OR id IS NULL)"
+                    + " WHERE s_region = 2",
+                "lines"))
+        .contains(report);
+  }
+
+  @Test
+  void smallTableWaitsForNoKeysWhereFewRowsAreLeft() {
+    assertThat(
+            analyze(
+                "SELECT sum(id) FROM lines JOIN shops ON small = s_id JOIN regions ON s_region = r_id WHERE name = 'region 2' AND l_order = 2",
+                "shops"))
+        .contains("no keys, because other filters seem to leave too few rows");
   }
 
   @Test

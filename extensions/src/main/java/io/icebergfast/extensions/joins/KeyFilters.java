@@ -37,6 +37,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.NO_BROADCAST_AND_REPLICATION$;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Range;
+import org.apache.spark.sql.catalyst.plans.logical.RepartitionByExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
@@ -117,7 +118,9 @@ final class KeyFilters {
 
   /** The most rows that a plan can bring to the driver. */
   private static long mostRows(LogicalPlan plan) {
-    if (plan instanceof Project || plan instanceof Filter) {
+    if (plan instanceof Project
+        || plan instanceof Filter
+        || plan instanceof RepartitionByExpression) {
       return mostRows(plan.children().head());
     } else if (plan instanceof DataSourceV2ScanRelation relation
         && relation.scan() instanceof FastScan scan) {

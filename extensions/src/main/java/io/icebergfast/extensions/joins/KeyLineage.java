@@ -11,14 +11,19 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.BinaryComparison;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruning;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.MonotonicallyIncreasingID;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.Not;
+import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.planning.ExtractEquiJoinKeys;
 import org.apache.spark.sql.catalyst.plans.FullOuter$;
 import org.apache.spark.sql.catalyst.plans.Inner$;
@@ -77,6 +82,26 @@ final class KeyLineage {
                 || (key instanceof Cast cast
                     && Cast.canUpCast(cast.child().dataType(), cast.dataType())))
             && neverRaises(key.children().head()));
+  }
+
+  /** Whether a node handles each row by itself, and can raise no error for one. */
+  static boolean onlyCompares(LogicalPlan node) {
+    return (node instanceof Project || node instanceof Filter || node instanceof Join)
+        && node.expressions().forall(KeyLineage::onlyCompares);
+  }
+
+  private static boolean onlyCompares(Expression part) {
+    return neverRaises(part)
+        || part instanceof Literal
+        || Estimates.isRuntimeFilter(part)
+        || ((part instanceof BinaryComparison
+                || part instanceof And
+                || part instanceof Or
+                || part instanceof Not
+                || part instanceof IsNull
+                || part instanceof IsNotNull
+                || part instanceof Alias)
+            && part.children().forall(KeyLineage::onlyCompares));
   }
 
   /** The scans in a plan that can be narrowed by the key, but for those in closed parts of it. */

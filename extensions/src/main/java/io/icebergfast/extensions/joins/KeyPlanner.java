@@ -6,8 +6,10 @@ import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.comet.NativeEngines;
 import io.icebergfast.extensions.joins.Estimates.Estimate;
 import io.icebergfast.scan.JoinKeys;
+import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +20,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningExpression;
 import org.apache.spark.sql.catalyst.expressions.DynamicPruningSubquery;
-import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.InSubquery;
 import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
@@ -45,16 +46,18 @@ import scala.Option;
  * finishes a join's smaller side first, so that keys which have narrowed that side travel on.
  */
 final class KeyPlanner {
-  // A filter holds a copy of its source, with the source's own filters. These two limits keep the
-  // plan linear. Four hops lead from a region through nations, customers and orders to their lines.
-  private static final int MAX_HOPS = 4;
-  private static final int MAX_COPIES = 6;
   private static final double MOST_KEPT = 0.5;
   // Collecting a key on the driver, in rows scanned.
   private static final double KEY_COST = 10;
+  // Waiting for a stage that runs in any case, as a share of running it.
+  private static final double WAITING_COST = 0.25;
   // Keys that skip pages save the scan itself, so a side that is this much smaller is worth a try.
   private static final double SMALL_IF_CLUSTERED = 0.05;
 
+  private static final double SMALL = 0.05;
+  // Spark joins this many rows in less time than a stage takes to start.
+  private static final double FEW_ROWS = 50_000;
+  private static final double FEW_KEPT = 0.02;
   private static final String UNREPEATABLE =
       "the other side might give other rows if it were read twice";
 
@@ -70,13 +73,13 @@ final class KeyPlanner {
   private final Estimates estimates = new Estimates();
   private final Twins twins;
   private final Map<RDD<InternalRow>, HeldRows> held = new HashMap<>();
-  // The broadcast filters whose keys a subquery could collect as well.
-  private final Map<ExprId, Edge> rereadable = new HashMap<>();
+  private final SourceCopies sources;
   private final boolean withComet = NativeEngines.hasComet(SparkSession.active());
-  private long nodesToCopy;
+  // From the top of the query to the node that is being visited.
+  private final Deque<LogicalPlan> path = new ArrayDeque<>();
 
   KeyPlanner(LogicalPlan query) {
-    nodesToCopy = (long) MAX_COPIES * Plans.nodes(query).size();
+    sources = new SourceCopies(query, estimates);
     twins = new Twins(query);
   }
 
@@ -87,11 +90,13 @@ final class KeyPlanner {
       return plan;
     }
     int copies = Math.max(copiesAbove, twins.occurrences(plan));
-    if (plan instanceof Join join) {
-      return visit(join, copies);
-    }
-    LogicalPlan node = plan.mapChildren(child -> visit(child, copies));
-    return node.subqueries().isEmpty()
+    path.addLast(plan);
+    LogicalPlan node =
+        plan instanceof Join join
+            ? visit(join, copies)
+            : plan.mapChildren(child -> visit(child, copies));
+    path.removeLast();
+    return plan instanceof Join || node.subqueries().isEmpty()
         ? node
         : (LogicalPlan)
             node.mapExpressions(expression -> Plans.replace(expression, part -> visit(part)));
@@ -126,14 +131,20 @@ final class KeyPlanner {
       List<Expression> targetKeys =
           Plans.list(fromLeft ? equalities.get()._3() : equalities.get()._2());
       // Spark reuses a broadcast for its keys only if the side needs no join outside of it.
-      LogicalPlan giver = built.isDefined() && narrowedFromAbove ? standingAlone(source) : source;
+      LogicalPlan giver =
+          built.isDefined() && narrowedFromAbove ? sources.standingAlone(source) : source;
       LogicalPlan whole = target;
       JoinType type = join.joinType();
       boolean changes = ChangeTargets.isReadBy(target);
       // A second read may drop other rows by the keys of joins further up. Where the source's rows
-      // are kept without a match, those would then lose theirs.
+      // are kept without a match, those lose theirs. That join drops them, unless they raise first.
       boolean mayReadTwice =
-          type instanceof Inner$ || type instanceof LeftSemi$ || !narrowedFromAbove;
+          type instanceof Inner$
+              || type instanceof LeftSemi$
+              || !narrowedFromAbove
+              || path.stream()
+                  .dropWhile(node -> !(node instanceof Join))
+                  .allMatch(KeyLineage::onlyCompares);
       for (int i = 0; i < targetKeys.size(); i++) {
         // Keys from outside would make twins differ, and Spark would then run both.
         List<KeyColumn> columns =
@@ -151,7 +162,7 @@ final class KeyPlanner {
           target = narrow(target, columns, edge);
         }
       }
-      source = target.equals(whole) ? source : giver;
+      source = target.equals(whole) ? source : sources.matching(giver);
     }
     target = targetIsFixed ? target : visit(target, copies);
     LogicalPlan result =
@@ -195,6 +206,10 @@ final class KeyPlanner {
   private LogicalPlan narrow(LogicalPlan target, List<KeyColumn> columns, Edge edge) {
     LogicalPlan result = target;
     for (KeyColumn column : columns) {
+      if (isNeedlessHop(column, target)) {
+        decline(List.of(column), "other filters seem to leave too few rows to wait for them");
+        continue;
+      }
       Expression filter =
           edge.broadcast ? byBroadcast(edge, column, target) : bySubquery(edge, column, target);
       if (filter != null) {
@@ -204,6 +219,13 @@ final class KeyPlanner {
       }
     }
     return result;
+  }
+
+  /** Keys help a small table only by travelling on, and each hop makes one more stage wait. */
+  private boolean isNeedlessHop(KeyColumn column, LogicalPlan target) {
+    Estimate all = estimates.of(target);
+    return estimate(column, target).cost() < SMALL * all.cost()
+        && all.rows() < Math.min(FEW_ROWS, FEW_KEPT * all.unfiltered());
   }
 
   private @Nullable Expression byBroadcast(Edge edge, KeyColumn column, LogicalPlan target) {
@@ -225,13 +247,13 @@ final class KeyPlanner {
       return decline(List.of(column), "the other side seems to have most of them");
     } else if (source.rows() > JoinKeys.MAX_KEYS) {
       return decline(List.of(column), "the other side seems to have too many");
-    } else if (!takeCopy(edge.source)) {
+    } else if (!sources.take(edge.source)) {
       return decline(List.of(column), "they would come through too many joins");
     }
     DynamicPruningSubquery filter =
         Nodes.broadcastKeys(column.reference(), edge.source, edge.sourceKeys, edge.index);
     if (edge.mayReadTwice && KeyFilters.isRepeatable(edge.source)) {
-      rereadable.put(filter.exprId(), edge);
+      sources.mayReread(filter, edge.source, edge.sourceKeys.get(edge.index));
     }
     estimates.register(filter, source);
     return filter;
@@ -242,9 +264,9 @@ final class KeyPlanner {
         KeyLineage.sources(edge.source, edge.sourceKeys.get(edge.index)).stream()
             .filter(place -> edge.mayReadTwice && Plans.isBuiltIn(place.key()))
             .toList();
-    List<KeyLineage.Place> sources =
+    List<KeyLineage.Place> repeatable =
         places.stream().filter(place -> KeyFilters.isRepeatable(place.plan())).toList();
-    if (sources.isEmpty()) {
+    if (repeatable.isEmpty()) {
       // Held rows no longer know their file, for which input_file_name() asks.
       return places.stream()
           .filter(
@@ -258,37 +280,36 @@ final class KeyPlanner {
     }
     Estimate scan = estimate(column, target);
     ToDoubleFunction<KeyLineage.Place> gain =
-        place -> gain(estimates.of(place.plan()), scan, column, edge.toChangeTarget);
-    KeyLineage.Place best = Collections.max(sources, Comparator.comparingDouble(gain));
+        place ->
+            gain(
+                estimates.of(place.plan()),
+                !shuffleKeys(place, edge).isEmpty(),
+                scan,
+                column,
+                edge.toChangeTarget);
+    KeyLineage.Place best = Collections.max(repeatable, Comparator.comparingDouble(gain));
     if (gain.applyAsDouble(best) <= 0) {
       return decline(List.of(column), "collecting them seems to cost more than it would save");
-    } else if (!takeCopy(best.plan())) {
+    } else if (!sources.take(best.plan())) {
       return decline(List.of(column), "they would come through too many joins");
     }
     Expression filter =
-        KeyFilters.subquery(column.reference(), standingAlone(best.plan()), best.key());
+        KeyFilters.subquery(
+            column.reference(),
+            JoinShuffles.shuffled(sources.share(best.plan()), shuffleKeys(best, edge)),
+            best.key());
     estimates.register(filter, estimates.of(best.plan()));
     return filter;
   }
 
-  /** The plan, with a subquery for each filter whose broadcast join lies outside of it. */
-  private LogicalPlan standingAlone(LogicalPlan copy) {
-    return standingAlone(copy, copy);
-  }
-
-  private LogicalPlan standingAlone(LogicalPlan part, LogicalPlan copy) {
-    LogicalPlan node = part.mapChildren(child -> standingAlone(child, copy));
-    if (node instanceof Filter filter
-        && filter.condition() instanceof DynamicPruningSubquery pruning) {
-      Edge edge = rereadable.get(pruning.exprId());
-      if (edge != null && !copy.exists(other -> other.output().equals(edge.source.output()))) {
-        Expression keys =
-            KeyFilters.subquery(pruning.pruningKey(), edge.source, edge.sourceKeys.get(edge.index));
-        estimates.register(keys, estimates.of(edge.source));
-        return new Filter(keys, filter.child());
-      }
+  /** The keys of a shuffle from which a subquery could read the place, or none. */
+  private List<Expression> shuffleKeys(KeyLineage.Place place, Edge edge) {
+    if (!JoinShuffles.canShare(place.plan()) || !sources.canMatch(place.plan(), edge.source)) {
+      return List.of();
     }
-    return node;
+    return place.plan().equals(edge.source)
+        ? edge.sourceKeys
+        : JoinShuffles.keysOf(place.plan(), edge.source);
   }
 
   private @Nullable Expression byHeldRows(KeyLineage.Place place, KeyColumn column) {
@@ -305,8 +326,9 @@ final class KeyPlanner {
   }
 
   /** What reading a source for its keys saves, less what it costs, in rows scanned. */
-  private static double gain(Estimate source, Estimate scan, KeyColumn column, boolean changes) {
-    double cost = source.cost() + KEY_COST * source.rows();
+  private static double gain(
+      Estimate source, boolean runsAnyway, Estimate scan, KeyColumn column, boolean changes) {
+    double cost = (runsAnyway ? WAITING_COST : 1) * source.cost() + KEY_COST * source.rows();
     // A change matches by a unique key, and a query by a foreign one.
     double kept =
         changes ? Math.min(1, source.rows() / Math.max(1, scan.unfiltered())) : source.keeps(scan);
@@ -333,13 +355,6 @@ final class KeyPlanner {
   @SuppressWarnings("ReferenceEquality")
   private static boolean isFilterOf(LogicalPlan node, LogicalPlan scan) {
     return node == scan || (node instanceof Filter filter && isFilterOf(filter.child(), scan));
-  }
-
-  private boolean takeCopy(LogicalPlan source) {
-    int nodes = Plans.nodes(source).size();
-    boolean allowed = nodes <= nodesToCopy && KeyFilters.depth(source) < MAX_HOPS;
-    nodesToCopy -= allowed ? nodes : 0;
-    return allowed;
   }
 
   private static @Nullable Expression decline(List<KeyColumn> columns, String reason) {

@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.InSubqueryExec;
 import org.apache.spark.sql.execution.dynamicpruning.PartitionPruning;
 import org.apache.spark.sql.internal.SQLConf;
 import scala.Function1;
@@ -32,6 +33,12 @@ public final class Nodes {
       Expression column, LogicalPlan small, List<Expression> keys, int index) {
     return new DynamicPruningSubquery(
         column, small, Plans.seq(keys), index, true, NamedExpression.newExprId(), Option.empty());
+  }
+
+  /** The same subquery, whose result is not sent to executors. */
+  public static InSubqueryExec forDriverOnly(InSubqueryExec in) {
+    return new InSubqueryExec(
+        in.child(), in.plan(), in.exprId(), /* shouldBroadcast= */ false, null, null);
   }
 
   public static Option<BuildSide> broadcastSide(Join join, boolean byHint, SQLConf conf) {
