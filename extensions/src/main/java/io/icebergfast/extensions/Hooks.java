@@ -16,6 +16,7 @@ import io.icebergfast.extensions.rules.PrefetchManifests;
 import io.icebergfast.extensions.rules.PrefetchTables;
 import io.icebergfast.extensions.rules.PrefetchingParser;
 import io.icebergfast.extensions.rules.PushDownOperators;
+import io.icebergfast.extensions.rules.ScreenLikePatterns;
 import io.icebergfast.extensions.rules.SizeFromSummaries;
 import io.icebergfast.extensions.rules.SwapChangeTargets;
 import io.icebergfast.extensions.rules.SwapTables;
@@ -59,6 +60,7 @@ final class Hooks {
     extensions.injectQueryStagePrepRule(VectorizeAggregates::new);
     extensions.injectQueryStagePrepRule(BridgeToComet::new);
     extensions.injectQueryStageOptimizerRule(spark -> new KeepKeysOnDriver());
+    extensions.injectQueryStageOptimizerRule(spark -> new ScreenLikePatterns());
     extensions.injectColumnar(
         spark ->
             columnar(new VectorizeAggregates(spark), new ColumnarRule().postColumnarTransitions()));

@@ -18,6 +18,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which filters the scan takes from Spark, and which it must not. */
@@ -45,6 +46,27 @@ final class PushdownTest {
         spark.sql("SELECT s.id FROM sales s JOIN range(400) USING (id) WHERE item = 3");
     assertThat(onlyScan(query, "sales").get(Metric.ROWS_RETURNED)).isEqualTo(40);
     assertThat(plan(query)).containsPattern("Filter .*item#\\d+ = 3");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "name LIKE '%d%1%'             | 1 | true",
+        "name LIKE '_1%'               | 1 | true",
+        "name NOT LIKE '%d%1%'         | 3 | true",
+        "name NOT LIKE '%1%d%'         | 4 | true",
+        "name NOT LIKE '%é%d_'         | 4 | true",
+        "name LIKE '%!d%1_' ESCAPE 'x' | 0 | true",
+        "name NOT LIKE '_%x%%' ESCAPE 'x' | 4 | false"
+      })
+  void likeAboveAScanLooksForAWordFirst(String condition, int count, boolean screened) {
+    spark.conf().set("spark.sql.adaptive.enabled", true);
+    Dataset<Row> query = spark.sql("SELECT /*+ REPARTITION(2) */ day FROM days WHERE " + condition);
+
+    assertThat(rows(query)).hasSize(count);
+    assertThat(query.queryExecution().executedPlan().toString().contains("Contains(name"))
+        .isEqualTo(screened);
   }
 
   @Test
