@@ -11,6 +11,7 @@ import io.icebergfast.extensions.joins.JoinShuffles;
 import io.icebergfast.extensions.joins.KeepKeysOnDriver;
 import io.icebergfast.extensions.joins.PruneByJoinKeys;
 import io.icebergfast.extensions.rules.AddVersionOption;
+import io.icebergfast.extensions.rules.AggregateInOneStage;
 import io.icebergfast.extensions.rules.MarkSampledScans;
 import io.icebergfast.extensions.rules.PrefetchManifests;
 import io.icebergfast.extensions.rules.PrefetchTables;
@@ -58,6 +59,7 @@ final class Hooks {
     // The first hook shows the node in an adaptive plan's EXPLAIN, and the second serves other
     // plans.
     extensions.injectQueryStagePrepRule(VectorizeAggregates::new);
+    extensions.injectQueryStagePrepRule(spark -> new AggregateInOneStage());
     extensions.injectQueryStagePrepRule(BridgeToComet::new);
     extensions.injectQueryStageOptimizerRule(spark -> new KeepKeysOnDriver());
     extensions.injectQueryStageOptimizerRule(spark -> new ScreenLikePatterns());

@@ -66,6 +66,20 @@ final class MetadataAnswersTest {
         .contains("answered from metadata");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT count(*), max(spent) - min(spent), count(spent) * 2 FROM visits",
+        "SELECT count(*) FROM visits UNION ALL SELECT count(*) FROM visits WHERE shop = 4",
+        "SELECT max(spent) FROM visits HAVING count(*) > 1",
+        "SELECT (SELECT count(*) FROM visits WHERE shop = 0), (SELECT count(*) FROM visits)"
+      })
+  void wholeTotalsNeedNoAggregate(String sql) {
+    assertThat(assertSameAsInMemory(session(false), sql).queryExecution().executedPlan().toString())
+        .contains("answered from metadata")
+        .doesNotContain("Aggregate(", "Exchange");
+  }
+
   @Test
   void sortByAKeyThatSharesItsBufferIsInOrder() {
     String sql =

@@ -76,6 +76,13 @@ class PartialAggregatesTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"part = 1", "part = 7", "part = 1 AND k > id + 1"})
+  void totalsOfOneSplitNeedNoShuffle(String filter) {
+    assertThat(assertVectorized("SELECT count(*), sum(k), max(s) FROM t WHERE " + filter))
+        .doesNotContain("Exchange");
+  }
+
+  @ParameterizedTest
   @ValueSource(
       strings = {
         "SELECT count(*), count(x), count(m), count(k, s), sum(k), sum(x), avg(k), avg(x), sum(a), avg(a), sum(w), avg(w) FROM t",

@@ -26,6 +26,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.Repartition;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
@@ -164,25 +165,33 @@ final class AggregateRewrite {
       // A scan cannot say that it has one partition. Once Spark knows, it plans no shuffle.
       combined = new Repartition(1, false, combined);
     }
-    return Nodes.aggregate(
+    // Whole totals are one row, with nothing left to combine.
+    boolean isFinal = keys.isEmpty() && scan.answer().complete();
+    List<NamedExpression> results =
+        Plans.list(aggregate.aggregateExpressions()).stream()
+            .map(result -> combining(result, aggregate, partials, isFinal))
+            .toList();
+    List<Expression> grouping =
         Plans.list(aggregate.groupingExpressions()).stream()
             .<Expression>map(key -> partials.get(indexOf(keys, key)))
-            .toList(),
-        Plans.list(aggregate.aggregateExpressions()).stream()
-            .map(result -> combining(result, aggregate, partials))
-            .toList(),
-        combined);
+            .toList();
+    return isFinal
+        ? new Project(Plans.seq(results), combined)
+        : Nodes.aggregate(grouping, results, combined);
   }
 
   private NamedExpression combining(
-      NamedExpression result, Aggregate aggregate, List<AttributeReference> partials) {
+      NamedExpression result,
+      Aggregate aggregate,
+      List<AttributeReference> partials,
+      boolean isFinal) {
     List<Expression> grouping = Plans.list(aggregate.groupingExpressions());
     Expression value =
         Plans.replace(
             result instanceof Alias alias ? alias.child() : (Expression) result,
             part ->
                 part instanceof AggregateExpression call
-                    ? combining(call, partials)
+                    ? isFinal ? partials.get(indexOf(functions, call)) : combining(call, partials)
                     : indexOf(grouping, part) >= 0 ? partials.get(indexOf(keys, part)) : null);
     return result instanceof Alias alias
         ? (Alias) alias.withNewChildren(Plans.seq(List.of(value)))

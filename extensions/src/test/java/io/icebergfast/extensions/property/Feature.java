@@ -2,6 +2,7 @@ package io.icebergfast.extensions.property;
 
 import io.icebergfast.extensions.catalyst.Plans;
 import io.icebergfast.extensions.comet.Comet;
+import io.icebergfast.extensions.joins.JoinShuffles;
 import io.icebergfast.extensions.vectorized.VectorAggregateExec;
 import io.icebergfast.scan.FastScan;
 import java.util.List;
@@ -101,7 +102,7 @@ enum Feature {
   /** Spark shares a CTE through a shuffle, and no drawn query asks for one itself. */
   private static boolean sharesCte(QueryExecution query) {
     return Plans.nodes(query.optimizedPlan()).stream()
-        .anyMatch(RepartitionOperation.class::isInstance);
+        .anyMatch(node -> node instanceof RepartitionOperation && !JoinShuffles.isForKeys(node));
   }
 
   private static boolean isStoragePartitionedJoin(SparkPlan join) {
