@@ -10,7 +10,6 @@ import io.icebergfast.manifest.ManifestRef;
 import io.icebergfast.manifest.ManifestStore;
 import io.icebergfast.metrics.Counters;
 import io.icebergfast.metrics.Metric;
-import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.Verdict;
 import io.icebergfast.table.PinnedTable;
@@ -20,7 +19,6 @@ import java.util.Deque;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -181,8 +179,8 @@ public final class Planner {
     return finder.ranges;
   }
 
-  /** A column's bounds in the files of the first few manifests that may match. */
-  public List<Bounds> sampleBounds(int fieldId, Condition condition) {
+  /** The first few data manifests that may match. */
+  public List<Manifest> sample(Condition condition) {
     try (Fetcher fetcher = fetcher()) {
       ManifestStore store = store(fetcher);
       return uncountedManifests(condition).stream()
@@ -192,8 +190,6 @@ public final class Planner {
           .toList()
           .stream()
           .map(fetcher::await)
-          .map(manifest -> manifest.bounds(fieldId, table.types().layout(manifest.specId())))
-          .filter(Objects::nonNull)
           .toList();
     } catch (UnreadableFileException e) {
       throw table.explain(e);

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A scan that reports what it did. Spark runs only one of two that are equal. */
 public abstract class BaseScan implements Batch, SupportsReportStatistics {
+  /** What its query does with a scan. A subquery that shares the scan may show less of that. */
+  public record Usage(boolean joined, boolean prunesAnother, boolean asksForFile) {}
+
   final ScanSource source;
   final ScanRequest request;
   final CountersAccumulator taskCounters = new CountersAccumulator();
@@ -31,12 +34,25 @@ public abstract class BaseScan implements Batch, SupportsReportStatistics {
   private final ScanRecord.Pushdown pushdown;
   private TableLayout.@Nullable FilterColumn narrowestColumn;
   private boolean reported;
+  private Usage usage = new Usage(false, false, false);
 
   BaseScan(ScanSource source, ScanRequest request) {
     this.source = source;
     this.request = request;
     this.readSchema = (StructType) SparkSchemaUtil.convert(Types.StructType.of(request.columns()));
     this.pushdown = ScanRecord.Pushdown.of(source.table(), request);
+  }
+
+  public final synchronized void note(Usage seen) {
+    usage =
+        new Usage(
+            usage.joined || seen.joined,
+            usage.prunesAnother || seen.prunesAnother,
+            usage.asksForFile || seen.asksForFile);
+  }
+
+  public final synchronized Usage usage() {
+    return usage;
   }
 
   /** The leaf columns that are read from files. */

@@ -211,6 +211,16 @@ public final class FastScan extends BaseScan
     return !request.hasLimit() && request.topN() == null;
   }
 
+  public boolean hasTopN() {
+    return request.topN() != null;
+  }
+
+  /** Whether a limit or a top-N leaves the operators above the scan little to do. */
+  public boolean returnsFewRows() {
+    TopN topN = request.topN();
+    return topN == null ? request.limit() <= FEW_ROWS : topN.complete();
+  }
+
   /** Null if the scan takes no keys but those of Spark's own dynamic pruning. */
   public synchronized @Nullable JoinKeys joinKeys() {
     // Spark fails a scan under any runtime filter once a storage-partitioned join has merged or

@@ -1,14 +1,21 @@
 package io.icebergfast.scan;
 
+import io.icebergfast.manifest.ColumnStats;
+import io.icebergfast.manifest.Manifest;
 import io.icebergfast.plan.PlannedFile;
 import io.icebergfast.predicate.Bounds;
 import io.icebergfast.predicate.Condition;
 import io.icebergfast.predicate.Selectivity;
 import io.icebergfast.pushdown.ScanFilter;
+import io.icebergfast.vector.BytesVector;
 import io.icebergfast.vector.LongVector;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.Snapshot;
@@ -18,6 +25,9 @@ import org.apache.iceberg.SnapshotSummary;
 public final class ScanEstimates {
   // A guess for a filter of which bounds say nothing.
   private static final double RESIDUAL_SELECTIVITY = 0.25;
+  private static final int VALUES_OF_A_BYTE = 256;
+  // By default Iceberg cuts a bound to this length, so different values can share it.
+  private static final int TRUNCATED_BOUND = 16;
 
   private final ScanSource source;
   private final ScanFilter filter;
@@ -81,8 +91,46 @@ public final class ScanEstimates {
         : (long) Math.min((double) fileRows(), greatest - least + 1);
   }
 
+  /**
+   * As {@link #mostDistinctValues}, but bolder on strings. One that takes under a byte a row is
+   * either repeated or sorted, and sorted files start at different values.
+   */
+  public long likelyDistinctValues(int fieldId) {
+    Set<Integer> starts = new HashSet<>();
+    long files = 0;
+    long spareBytes = 0;
+    for (Manifest manifest : source.planner().sample(filter.condition())) {
+      ColumnStats column = manifest.columns().get(fieldId);
+      if (column == null
+          || column.bytes() == 0
+          || !(column.bounds().lower() instanceof BytesVector lower)) {
+        return mostDistinctValues(fieldId);
+      }
+      spareBytes += Arrays.stream(manifest.recordCounts()).sum() - column.bytes();
+      for (int file = 0; file < manifest.recordCounts().length; file++) {
+        if (column.bounds().has(file, Bounds.BOUNDED)) {
+          if (lower.lengths()[file] >= TRUNCATED_BOUND) {
+            return fileRows();
+          }
+          starts.add(lower.hash(file));
+          files++;
+        }
+      }
+    }
+    return spareBytes > 0 && files > 0 && 2L * starts.size() <= files
+        ? VALUES_OF_A_BYTE
+        : fileRows();
+  }
+
   synchronized List<Bounds> sampleBounds(int fieldId) {
     return sampledBounds.computeIfAbsent(
-        fieldId, id -> source.planner().sampleBounds(id, filter.condition()));
+        fieldId,
+        id ->
+            source.planner().sample(filter.condition()).stream()
+                .map(
+                    manifest ->
+                        manifest.bounds(id, source.table().types().layout(manifest.specId())))
+                .filter(Objects::nonNull)
+                .toList());
   }
 }

@@ -3,6 +3,7 @@ package io.icebergfast.extensions;
 import io.icebergfast.extensions.catalyst.Nodes;
 import io.icebergfast.extensions.comet.AddHandOver;
 import io.icebergfast.extensions.comet.BridgeToComet;
+import io.icebergfast.extensions.comet.MarkScans;
 import io.icebergfast.extensions.explain.ExplainParser;
 import io.icebergfast.extensions.explain.VerifyQueries;
 import io.icebergfast.extensions.functions.CacheFunctions;
@@ -50,6 +51,7 @@ final class Hooks {
     extensions.injectPreCBORule(PrefetchManifests::new);
     extensions.injectPreCBORule(PushDownOperators::new);
     extensions.injectPlannerStrategy(spark -> new JoinShuffles());
+    extensions.injectPlannerStrategy(MarkScans::new);
     extensions.injectCheckRule(
         spark ->
             plan -> {

@@ -91,6 +91,22 @@ final class CometTest {
     }
   }
 
+  /** Pruning by one run of such a side, and joining with another, could lose rows. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT day FROM d WHERE day < 10 AND name LIKE 'd%' ORDER BY k DESC LIMIT 3",
+        "SELECT day FROM t GROUP BY day HAVING count(*) > 2 LIMIT 3"
+      })
+  void sideThatPrunesAnotherScanIsReadOnce(String side) {
+    for (boolean adaptive : List.of(true, false)) {
+      spark.conf().set("spark.sql.adaptive.enabled", adaptive);
+      assertThat(
+              run("SELECT /*+ BROADCAST(s) */ count(id) FROM t JOIN (" + side + ") s USING (day)"))
+          .contains("dynamicpruningexpression(day", "ReusedExchange");
+    }
+  }
+
   @Test
   void aggregateKeepsItsVectorsWhereTheUserBridgesEveryScan() {
     spark.conf().set("spark.comet.sparkToColumnar.enabled", true);
@@ -105,12 +121,80 @@ final class CometTest {
         .containsPattern("Comet\\w+Join");
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void fewGroupsAreAggregatedInTheScanAndManyByComet(boolean adaptive) {
+    spark.conf().set("spark.sql.adaptive.enabled", adaptive);
+    spark.sql(
+        """
+        CREATE TABLE IF NOT EXISTS groups USING iceberg AS
+        SELECT id, id % 500 k, nullif('s' || id % 7, 's3') s, md5(string(id)) u, format_string('n%06d', id) sorted,
+          format_string('https://example.com/item/%09d', id) url,
+          CAST(id / 100 AS DECIMAL(7, 2)) narrow
+        FROM range(0, 80000, 1, 4)
+        """);
+    String sql = "SELECT %s, %s FROM groups GROUP BY 1 ORDER BY 1";
+    // Comet finishes some functions of another engine, and leaves others to Spark.
+    for (String functions :
+        List.of(
+            "sum(id)",
+            "min(narrow), max(id)",
+            "avg(id)",
+            "sum(narrow), avg(narrow)",
+            "count(u), max(u)",
+            "count(DISTINCT id % 3), sum(id)")) {
+      for (String key : List.of("s", "k")) {
+        String plan = run(sql.formatted(key, functions));
+        assertThat(plan.contains("IcebergFastAggregate"))
+            .as(plan)
+            .isEqualTo(!functions.contains("DISTINCT"));
+      }
+    }
+    assertThat(run("SELECT s, count(DISTINCT day), sum(id) FROM t GROUP BY s"))
+        .contains("IcebergFastAggregate");
+    for (String key : List.of("id", "u", "sorted", "url", "id % 3")) {
+      assertThat(run(sql.formatted(key, "sum(k)"))).contains(BRIDGE, "CometHashAggregate");
+    }
+  }
+
+  /** Comet merges the groups of these functions, from buffers that it did not fill. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void nullsAndNansOfFewGroupsSurviveCometsMerge(boolean ansi) {
+    spark.conf().set("spark.sql.ansi.enabled", ansi);
+    spark.sql(
+        """
+        CREATE TABLE IF NOT EXISTS odd USING iceberg TBLPROPERTIES ('read.split.open-file-cost' = '134217728') AS
+        SELECT nullif(id % 6, 5) k, IF(id % 6 = 0 OR (id % 6 = 1 AND id < 300), NULL, id) l,
+          CASE WHEN id % 6 = 0 THEN NULL WHEN id % 6 = 2 OR id = 3 THEN double('NaN')
+            WHEN id % 6 = 4 THEN double('-Infinity') ELSE id / 4D END d
+        FROM range(0, 600, 1, 4)
+        """);
+    for (String function :
+        List.of("sum(l)", "avg(l)", "min(l), max(l)", "sum(d)", "avg(d)", "min(d), max(d)")) {
+      assertThat(run("SELECT k, " + function + " FROM odd GROUP BY k"))
+          .contains("IcebergFastAggregate");
+    }
+  }
+
   @Test
   void longRepeatedStringsAreNotCopiedOnTheHeap() {
     spark.sql(
         "CREATE TABLE repeats USING iceberg AS SELECT id, repeat(string(id % 3), 10000) s FROM range(0, 2000, 1, 1)");
     assertThat(run("SELECT sum(length(s)), max(hash(s)) FROM repeats GROUP BY id % 2"))
         .contains(BRIDGE);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void fewFirstRowsStaySparksUnlessTheyAreJoined(boolean adaptive) {
+    spark.conf().set("spark.sql.adaptive.enabled", adaptive);
+    String latest = "SELECT id, k, m FROM t ORDER BY id DESC LIMIT 10";
+    assertThat(run(latest)).contains(Queries.FAST).doesNotContain("Comet");
+    assertThat(text(spark, "EXPLAIN ANALYZE " + latest)).contains("not used, because a LIMIT");
+    assertThat(run("SELECT id FROM t ORDER BY u LIMIT 55000")).contains(BRIDGE);
+    assertThat(run("SELECT id, name FROM (" + latest + ") JOIN d USING (k)"))
+        .containsPattern("Comet\\w+Join");
   }
 
   @Test
@@ -159,7 +243,7 @@ final class CometTest {
     String total = "SELECT count(s), sum(k), avg(narrow), max(u) FROM t";
     assertThat(run(total)).contains("IcebergFastAggregate").doesNotContain(BRIDGE);
     assertThat(text(spark, "EXPLAIN ANALYZE " + total))
-        .contains("not used, because an aggregate without keys");
+        .contains("not used on the rows, because an aggregate with few groups");
     String files = "SELECT DISTINCT input_file_name() FROM t WHERE day = 1";
     assertThat(run(files)).doesNotContain(BRIDGE);
     assertThat(text(spark, "EXPLAIN ANALYZE " + files))

@@ -2,18 +2,14 @@ package io.icebergfast.extensions.comet;
 
 import io.icebergfast.extensions.vectorized.VectorAggregateExec;
 import io.icebergfast.scan.AggregateScan;
+import io.icebergfast.scan.BaseScan;
 import io.icebergfast.scan.FastScan;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.InputFileBlockLength;
-import org.apache.spark.sql.catalyst.expressions.InputFileBlockStart;
-import org.apache.spark.sql.catalyst.expressions.InputFileName;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
-import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
-import org.apache.spark.sql.execution.joins.BaseJoinExec;
+import org.jspecify.annotations.Nullable;
 
 /** Puts Comet's bridge on each fast scan, and on no other, before Comet's own rules run. */
 public final class BridgeToComet extends Rule<SparkPlan> {
@@ -28,31 +24,21 @@ public final class BridgeToComet extends Rule<SparkPlan> {
 
   @Override
   public SparkPlan apply(SparkPlan plan) {
-    return NativeEngines.worksWithComet(spark)
-        ? bridge(
-            plan,
-            false,
-            plan.exists(
-                node ->
-                    node.expressions().exists(whole -> whole.exists(BridgeToComet::asksForFile))))
-        : plan;
+    return NativeEngines.worksWithComet(spark) ? bridge(plan) : plan;
   }
 
-  private static SparkPlan bridge(SparkPlan plan, boolean belowJoin, boolean asksForFile) {
+  private static SparkPlan bridge(SparkPlan plan) {
     if (Comet.isBridge(plan) || plan instanceof VectorAggregateExec) {
       return plan;
-    } else if (!(plan instanceof BatchScanExec exec && isWorthIt(exec.scan(), belowJoin))) {
-      return plan.mapChildren(
-          child -> bridge(child, belowJoin || plan instanceof BaseJoinExec, asksForFile));
-    } else if (plan.getTagValue(OBSTACLE).isDefined()) {
-      // A stage no longer shows all that the whole plan did.
-      return plan;
-    } else if (asksForFile || !Comet.takes(plan.schema())) {
-      plan.setTagValue(
-          OBSTACLE,
-          asksForFile
-              ? "the query asks for the name of the file"
-              : "Comet's bridge cannot take the columns");
+    }
+    if (!(plan instanceof BatchScanExec exec
+        && exec.scan() instanceof BaseScan scan
+        && isWorthIt(scan))) {
+      return plan.mapChildren(BridgeToComet::bridge);
+    }
+    String obstacle = obstacle(scan);
+    if (obstacle != null) {
+      plan.setTagValue(OBSTACLE, obstacle);
       return plan;
     }
     SparkPlan bridge = Comet.bridge(plan);
@@ -61,14 +47,21 @@ public final class BridgeToComet extends Rule<SparkPlan> {
     return bridge;
   }
 
-  /** The few rows of an answer from metadata matter only to a join, which needs both its sides. */
-  private static boolean isWorthIt(Scan scan, boolean belowJoin) {
-    return scan instanceof FastScan || (belowJoin && scan instanceof AggregateScan);
+  private static @Nullable String obstacle(BaseScan scan) {
+    if (scan.usage().asksForFile()) {
+      return "the query asks for the name of the file";
+    } else if (!scan.usage().joined() && scan instanceof FastScan fast && fast.returnsFewRows()) {
+      // Comet's limit and top-N cost a shuffle, which Spark's do without.
+      return "a LIMIT leaves it too few rows to gain on";
+    } else if (scan.usage().prunesAnother() && scan instanceof FastScan fast && fast.hasTopN()) {
+      // Above a bridge Comet does not reuse a top-N, and a second run may break ties otherwise.
+      return "its first rows prune another scan, and must be picked only once";
+    }
+    return Comet.takes(scan.readSchema()) ? null : "Comet's bridge cannot take the columns";
   }
 
-  private static boolean asksForFile(Expression part) {
-    return part instanceof InputFileName
-        || part instanceof InputFileBlockStart
-        || part instanceof InputFileBlockLength;
+  /** The few rows of an answer from metadata matter only to a join, which needs both its sides. */
+  private static boolean isWorthIt(BaseScan scan) {
+    return scan instanceof FastScan || (scan.usage().joined() && scan instanceof AggregateScan);
   }
 }

@@ -29,7 +29,7 @@ final class CometReport {
           Comet.isBridge(node)
               ? "its operators take the rows, which this scan skips and fetches faster than its own"
               : node instanceof VectorAggregateExec
-                  ? "not used, because an aggregate without keys is faster in the scan"
+                  ? "not used on the rows, because an aggregate with few groups is faster in the scan"
                   : node instanceof BatchScanExec
                       ? "not used, because "
                           + node.getTagValue(BridgeToComet.OBSTACLE)

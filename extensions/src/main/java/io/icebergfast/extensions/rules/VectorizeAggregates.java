@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Partial$;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
@@ -24,7 +26,6 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
 import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
-import org.apache.spark.sql.execution.joins.BaseJoinExec;
 import org.apache.spark.sql.internal.SQLConf;
 import org.jspecify.annotations.Nullable;
 import scala.collection.Seq;
@@ -39,6 +40,8 @@ public final class VectorizeAggregates extends Rule<SparkPlan> {
   public static final TreeNodeTag<String> OBSTACLE =
       new TreeNodeTag<>("icebergFastAggregateObstacle");
 
+  private static final int FEW_GROUPS = 1 << 16;
+
   private final SparkSession spark;
 
   public VectorizeAggregates(SparkSession spark) {
@@ -47,14 +50,11 @@ public final class VectorizeAggregates extends Rule<SparkPlan> {
 
   @Override
   public SparkPlan apply(SparkPlan plan) {
-    // Comet takes a join only if it has both of its sides.
-    return plan instanceof BaseJoinExec && NativeEngines.worksWithComet(spark)
-        ? plan
-        : plan.mapChildren(
-            child ->
-                child instanceof BaseAggregateExec aggregate && isFirstStage(aggregate)
-                    ? replace(aggregate, plan instanceof ShuffleExchangeExec)
-                    : apply(child));
+    return plan.mapChildren(
+        child ->
+            child instanceof BaseAggregateExec aggregate && isFirstStage(aggregate)
+                ? replace(aggregate, plan instanceof ShuffleExchangeExec)
+                : apply(child));
   }
 
   private static boolean isFirstStage(BaseAggregateExec aggregate) {
@@ -80,7 +80,7 @@ public final class VectorizeAggregates extends Rule<SparkPlan> {
     if (!(leaf instanceof BatchScanExec scan) || !(scan.scan() instanceof FastScan fast)) {
       return apply(original);
     }
-    String obstacle = obstacle(fast, child, aggregate.groupingExpressions().nonEmpty(), shuffled);
+    String obstacle = obstacle(scan, fast, child, aggregate, shuffled);
     if (obstacle == null) {
       try {
         SparkPlan replacement =
@@ -101,13 +101,18 @@ public final class VectorizeAggregates extends Rule<SparkPlan> {
   }
 
   private @Nullable String obstacle(
-      FastScan scan, SparkPlan child, boolean grouped, boolean shuffled) {
+      BatchScanExec exec,
+      FastScan scan,
+      SparkPlan child,
+      BaseAggregateExec aggregate,
+      boolean shuffled) {
     if (!scan.settings().get(Options.PARTIAL_AGGREGATES)) {
       return Options.PARTIAL_AGGREGATES.key() + " is off";
     } else if (NativeEngines.reasonToStandDown(spark) != null) {
       return "Comet or Gluten runs the operators";
-    } else if (grouped && NativeEngines.worksWithComet(spark)) {
-      // Comet does not finish another engine's groups, and is faster at shuffling and merging them.
+    } else if (NativeEngines.worksWithComet(spark)
+        && (scan.usage().joined() || likelyGroups(aggregate, exec, scan) > FEW_GROUPS)) {
+      // Comet takes a join only with both of its sides, and is faster at shuffling many groups.
       return "Comet can then take it, with its shuffle";
     } else if (scan.columnarSupportMode() != Scan.ColumnarSupportMode.SUPPORTED) {
       return "the scan returns rows, and not columns";
@@ -115,6 +120,22 @@ public final class VectorizeAggregates extends Rule<SparkPlan> {
       return "it has grouping sets, or DISTINCT on several expressions";
     }
     return shuffled ? null : "no shuffle follows it";
+  }
+
+  private static double likelyGroups(
+      BaseAggregateExec aggregate, BatchScanExec exec, FastScan scan) {
+    double groups = 1;
+    for (NamedExpression key : Plans.list(aggregate.groupingExpressions())) {
+      Integer column =
+          key instanceof Attribute bare && exec.outputSet().contains(bare)
+              ? scan.keyColumn(List.of(bare.name()))
+              : null;
+      groups *=
+          column == null
+              ? Double.POSITIVE_INFINITY
+              : (double) Math.max(1, scan.estimates().likelyDistinctValues(column));
+    }
+    return groups;
   }
 
   private static String describe(BaseAggregateExec aggregate, SparkPlan child) {
