@@ -399,6 +399,24 @@ class FetcherTest {
   }
 
   @Test
+  void aFileReadInOrderIsFetchedOnceAndOneBlockAhead() throws Exception {
+    FetchedFile file = new FetchedFile(FILE, fetcher(), /* inOrder= */ true);
+    try (InputStream header = file.newStream()) {
+      assertThat(header.readNBytes(1_000)).isEqualTo(Arrays.copyOf(BYTES, 1_000));
+    }
+    try (InputStream rows = file.newStream()) {
+      assertThat(rows.readNBytes(200_000)).isEqualTo(Arrays.copyOf(BYTES, 200_000));
+      while (offsets().size() < 2) {
+        Thread.sleep(10);
+      }
+      assertThat(offsets()).containsExactly(0L, 1L << 20);
+      assertThat(rows.readAllBytes()).hasSize(BYTES.length - 200_000);
+    }
+    // The fifth looks for bytes beyond the recorded length.
+    assertThat(offsets()).hasSize(5).startsWith(0L, 1L << 20, 3L << 20, 7L << 20);
+  }
+
+  @Test
   void stocksReadersSeeAllOfAFileWhoseLengthIsUnderstated() throws IOException {
     for (long recorded : List.of(FILE.length(), 3_000_000L)) {
       for (boolean inOrder : List.of(false, true)) {
