@@ -19,6 +19,9 @@ public record SplitPacker(SplitPolicy policy, @Nullable StockTasks stock) {
 
   // Less work than this takes less time than launching its task.
   private static final long MIN_SPLIT = 1 << 20;
+  // Writers look at a page's size only every 100 or 1,024 rows, so a page of long rows is huge, and
+  // tasks with fewer rows would each hold the same one.
+  private static final int MIN_ROWS = 1_024;
   // Spark's operators pay for a row however well it compressed.
   private static final int BYTES_PER_ROW = 2;
   // A task with far more rows than stock's would spill, or straggle, where stock's did not.
@@ -38,10 +41,12 @@ public record SplitPacker(SplitPolicy policy, @Nullable StockTasks stock) {
       groups.computeIfAbsent(keyOf(file, groupingKey), key -> new ArrayList<>()).add(file);
     }
     int slots = Math.max(1, policy.slots() / Math.max(1, groups.size()));
+    int slotsToFill =
+        Math.max(1, Math.min(slots, policy.tasksThatFit() / Math.max(1, groups.size())));
     List<Split> splits = new ArrayList<>();
     for (var group : groups.entrySet()) {
       List<List<FileSlice>> packed =
-          pack(group.getValue(), slots, fewestSplits(group.getValue(), groups.size()));
+          pack(group.getValue(), slotsToFill, fewestSplits(group.getValue(), groups.size()));
       for (List<FileSlice> slices : forTopN ? roundRobin(packed, slots) : packed) {
         splits.add(new Split(slices, group.getKey(), List.of()));
       }
@@ -78,19 +83,21 @@ public record SplitPacker(SplitPolicy policy, @Nullable StockTasks stock) {
       return 1;
     }
     StockTasks.Estimate estimate = stock.estimate(files);
-    double rows = files.stream().mapToDouble(file -> Math.max(0, file.recordCount())).sum();
     double maxRows = Math.max(HARMLESS_ROWS, MAX_TIMES_STOCKS_ROWS * estimate.largestRows());
     long atOnce = Math.min(estimate.tasks(), stock.maxSlots() / groups);
-    return Math.max((double) atOnce, Math.ceil(rows / maxRows));
+    return Math.max((double) atOnce, Math.ceil(rows(files) / maxRows));
+  }
+
+  private static double rows(List<PlannedFile> files) {
+    return files.stream().mapToDouble(file -> Math.max(0, file.recordCount())).sum();
   }
 
   private List<List<FileSlice>> pack(List<PlannedFile> files, int slots, double fewest) {
     double total = files.stream().mapToDouble(this::work).sum();
     double count = Math.max(fewest, Math.ceil(total / policy.targetBytes()));
     if (policy.adaptive()) {
-      count =
-          Math.max(
-              count, Math.min(Math.ceil(count / slots) * slots, Math.floor(total / MIN_SPLIT)));
+      double most = Math.min(total / MIN_SPLIT, Math.max(files.size(), rows(files) / MIN_ROWS));
+      count = Math.max(count, Math.min(Math.ceil(count / slots) * slots, Math.floor(most)));
     }
     double size = total / Math.max(1, count);
     List<List<FileSlice>> splits = new ArrayList<>();

@@ -14,6 +14,7 @@ import org.apache.spark.sql.SparkSession;
  * How large splits are, by stock Iceberg's options.
  *
  * @param slots how many tasks run at once
+ * @param tasksThatFit how many of this scan the heap has room for, which limits only added tasks
  * @param targetBytes the most work in one split
  * @param openCost what a file counts as besides its bytes
  * @param wholeFileBytes whether work is all of a file's bytes, as in stock, or only those to be
@@ -22,6 +23,7 @@ import org.apache.spark.sql.SparkSession;
  */
 public record SplitPolicy(
     int slots,
+    int tasksThatFit,
     long targetBytes,
     long openCost,
     boolean wholeFileBytes,
@@ -33,7 +35,9 @@ public record SplitPolicy(
   private static final String PARALLELISM =
       "spark.sql.iceberg.read.adaptive-split-size.parallelism";
 
-  public static SplitPolicy of(SparkSession spark, SparkReadConf conf, PinnedTable table) {
+  /** {@code columns} is the number of leaf columns that the scan reads. */
+  public static SplitPolicy of(
+      SparkSession spark, SparkReadConf conf, PinnedTable table, int columns) {
     if (conf.splitSize() <= 0 || conf.splitOpenFileCost() < 0) {
       throw new IllegalArgumentException(
           "Cannot plan splits of %,d bytes with an open cost of %,d. Set split-size above zero, and file-open-cost to zero or more."
@@ -48,6 +52,7 @@ public record SplitPolicy(
             || properties.containsKey(TableProperties.SPLIT_OPEN_FILE_COST);
     return new SplitPolicy(
         slots(spark, conf),
+        ExecutorMemory.of(spark.sparkContext()).tasksThatFit(columns, properties),
         conf.splitSize(),
         chosen ? conf.splitOpenFileCost() : OPEN_COST,
         chosen,

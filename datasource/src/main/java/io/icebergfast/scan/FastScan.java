@@ -164,7 +164,8 @@ public final class FastScan extends BaseScan
   }
 
   private List<Split> pack(List<PlannedFile> files) {
-    SplitPolicy policy = SplitPolicy.of(source.spark(), source.readConf(), source.table());
+    SplitPolicy policy =
+        SplitPolicy.of(source.spark(), source.readConf(), source.table(), fieldIds().size());
     boolean fewRows =
         request.limit() <= FEW_ROWS || request.topN() != null || request.aggregate() != null;
     StockTasks stock =

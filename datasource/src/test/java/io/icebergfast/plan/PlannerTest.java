@@ -228,7 +228,8 @@ class PlannerTest {
 
   @Test
   void noSplitMixesTwoValuesOfTheGroupingKey() {
-    SplitPacker packer = new SplitPacker(new SplitPolicy(1, 1 << 30, 0, false, true, true), null);
+    SplitPacker packer =
+        new SplitPacker(new SplitPolicy(1, 1, 1 << 30, 0, false, true, true), null);
     List<Split> splits = packer.splits(select(ALL), SPEC.partitionType(), false);
     assertThat(splits)
         .map(split -> split.partition().getLong(0))

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.icebergfast.io.RemoteFile;
 import io.icebergfast.manifest.PartitionLayout;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.iceberg.FileFormat;
@@ -19,7 +20,7 @@ class SplitPackerTest {
   private static final Types.StructType UNGROUPED = Types.StructType.of();
 
   private static PlannedFile file(int number, long length, double readShare) {
-    return file(number, length, readShare, 1000);
+    return file(number, length, readShare, 10_000);
   }
 
   private static PlannedFile file(int number, long length, double readShare, long rows) {
@@ -43,7 +44,7 @@ class SplitPackerTest {
   }
 
   private static SplitPacker adaptive(int slots) {
-    return new SplitPacker(new SplitPolicy(slots, 128 * MIB, 0, false, true, true), null);
+    return new SplitPacker(new SplitPolicy(slots, slots, 128 * MIB, 0, false, true, true), null);
   }
 
   private static List<String> names(List<Split> splits) {
@@ -79,17 +80,24 @@ class SplitPackerTest {
     assertThat(adaptive(4).splits(List.of(file), UNGROUPED, false))
         .flatMap(Split::slices)
         .containsExactly(
-            new FileSlice(file, 0, 250),
-            new FileSlice(file, 250, 500),
-            new FileSlice(file, 500, 750),
-            new FileSlice(file, 750, Long.MAX_VALUE));
+            new FileSlice(file, 0, 2500),
+            new FileSlice(file, 2500, 5000),
+            new FileSlice(file, 5000, 7500),
+            new FileSlice(file, 7500, Long.MAX_VALUE));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"120, 1", "2047, 1", "4096, 4", "1000000, 32"})
+  void longRowsAreNotCutFinerThanTheirPages(long rows, int tasks) {
+    assertThat(adaptive(32).splits(List.of(file(0, 64 * MIB, 1, rows)), UNGROUPED, false))
+        .hasSize(tasks);
   }
 
   @Test
   void chosenSplitSizeCountsWholeFilesAndTheDefaultOnlyTheBytesRead() {
     List<PlannedFile> files = List.of(file(0, 8 * MIB, 0.1), file(1, 8 * MIB, 0.1));
-    SplitPolicy chosen = new SplitPolicy(1, 8 * MIB, 0, true, false, true);
-    SplitPolicy byDefault = new SplitPolicy(1, 8 * MIB, 0, false, false, true);
+    SplitPolicy chosen = new SplitPolicy(1, 1, 8 * MIB, 0, true, false, true);
+    SplitPolicy byDefault = new SplitPolicy(1, 1, 8 * MIB, 0, false, false, true);
     assertThat(names(new SplitPacker(chosen, null).splits(files, UNGROUPED, false)))
         .containsExactly("f0", "f1");
     assertThat(names(new SplitPacker(byDefault, null).splits(files, UNGROUPED, false)))
@@ -99,14 +107,14 @@ class SplitPackerTest {
   @Test
   void withoutPackingEachFileIsASplit() {
     SplitPacker packer =
-        new SplitPacker(new SplitPolicy(1, 128 * MIB, 0, false, true, false), null);
+        new SplitPacker(new SplitPolicy(1, 1, 128 * MIB, 0, false, true, false), null);
     assertThat(names(packer.splits(files(3, 1000), UNGROUPED, false)))
         .containsExactly("f0", "f1", "f2");
   }
 
   @Test
   void topNStartsEachSlotOnSomeOfTheBestFiles() {
-    SplitPacker packer = new SplitPacker(new SplitPolicy(2, MIB, 0, true, false, true), null);
+    SplitPacker packer = new SplitPacker(new SplitPolicy(2, 2, MIB, 0, true, false, true), null);
     assertThat(names(packer.splits(files(5, MIB), UNGROUPED, true)))
         .containsExactly("f0 f2 f4", "f1 f3");
   }
@@ -122,7 +130,7 @@ class SplitPackerTest {
   /** The splits of one narrow column, with stock's and Spark's defaults. */
   private static List<Split> narrow(int slots, int maxSlots, int files, long length, long rows) {
     return new SplitPacker(
-            new SplitPolicy(slots, 128 * MIB, 128 << 10, false, true, true),
+            new SplitPolicy(slots, slots, 128 * MIB, 128 << 10, false, true, true),
             new StockTasks(128 * MIB, 4 * MIB, 200, 128 * MIB, maxSlots))
         .splits(
             IntStream.range(0, files).mapToObj(i -> file(i, length, 0.001, rows)).toList(),
@@ -155,6 +163,44 @@ class SplitPackerTest {
     assertThat(narrow(2, 2, 400, 100 * MIB, 1_000_000))
         .hasSize(100)
         .allSatisfy(split -> assertThat(split.slices()).hasSize(4));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"32, 4, 32", "8, 4, 8", "1, 4, 4", "1, 100, 32"})
+  void tasksAreAddedToStocksOnlyWhileTheyFit(int fit, int files, int tasks) {
+    SplitPacker packer =
+        new SplitPacker(
+            new SplitPolicy(32, fit, 128 * MIB, 0, false, true, true),
+            new StockTasks(128 * MIB, 4 * MIB, 200, 128 * MIB, 32));
+    assertThat(packer.splits(files(files, 20 * MIB), UNGROUPED, false)).hasSize(tasks);
+  }
+
+  @Test
+  void topNOfAWideTableKeepsItsSlots() {
+    SplitPacker packer =
+        new SplitPacker(new SplitPolicy(32, 1, 128 * MIB, 0, false, true, true), null);
+    assertThat(packer.splits(files(100, 100 * MIB), UNGROUPED, true)).hasSize(32);
+    assertThat(packer.splits(files(1, 100 * MIB), UNGROUPED, true)).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    // columns, page size, executors of 1 GiB and four cores, whether more come, tasks
+    "16, 1048576, 1, false, 16",
+    "16, 4096, 10, false, 160",
+    "16, no number, 1, false, 16",
+    "16, 8388608, 1, false, 2",
+    "1000, 1048576, 10, false, 10",
+    "0, 1048576, 1, false, 256",
+    "64, 1048576, 1, true, 2147483647",
+    "100, 1048576, 10, true, 2"
+  })
+  void pagesOfAddedTasksTakeAQuarterOfTheHeap(
+      int columns, String pageSize, int executors, boolean grows, int tasks) {
+    assertThat(
+            new ExecutorMemory(1024 * MIB, 4, executors, grows)
+                .tasksThatFit(columns, Map.of("write.parquet.page-size-bytes", pageSize)))
+        .isEqualTo(tasks);
   }
 
   @Test

@@ -107,6 +107,19 @@ class AcrossFilesTest {
   }
 
   @Test
+  void aRowGroupIsSharedOnlyIfEachTaskHasRoomForItsPages() throws Exception {
+    String table = "lake.format.large_pages";
+    spark()
+        .range(0, 200_000, 1, 1)
+        .selectExpr("xxhash64(id) a", "xxhash64(id, 1) b")
+        .writeTo(table)
+        .tableProperty("write.parquet.page-size-bytes", "" + Runtime.getRuntime().maxMemory() / 12)
+        .create();
+    assertThat(fast().load(table).select("a").rdd().getNumPartitions()).isEqualTo(2);
+    assertThat(fast().load(table).rdd().getNumPartitions()).isEqualTo(1);
+  }
+
+  @Test
   void aSmallFileComesInOneRequest() {
     String table = "lake.format.small";
     spark()
