@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.types.Types;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
@@ -83,20 +84,25 @@ public record SplitPacker(SplitPolicy policy, @Nullable StockTasks stock) {
       return 1;
     }
     StockTasks.Estimate estimate = stock.estimate(files);
+    double rows = files.stream().mapToDouble(file -> Math.max(0, file.recordCount())).sum();
     double maxRows = Math.max(HARMLESS_ROWS, MAX_TIMES_STOCKS_ROWS * estimate.largestRows());
     long atOnce = Math.min(estimate.tasks(), stock.maxSlots() / groups);
-    return Math.max((double) atOnce, Math.ceil(rows(files) / maxRows));
+    return Math.max((double) atOnce, Math.ceil(rows / maxRows));
   }
 
-  private static double rows(List<PlannedFile> files) {
-    return files.stream().mapToDouble(file -> Math.max(0, file.recordCount())).sum();
+  /** Tasks cannot share an ORC stripe, and in Avro each must count the rows before its own. */
+  private static double mostSlices(PlannedFile file) {
+    return file.format() == FileFormat.PARQUET
+        ? Math.max(1, (double) file.recordCount() / MIN_ROWS)
+        : 1;
   }
 
   private List<List<FileSlice>> pack(List<PlannedFile> files, int slots, double fewest) {
     double total = files.stream().mapToDouble(this::work).sum();
     double count = Math.max(fewest, Math.ceil(total / policy.targetBytes()));
     if (policy.adaptive()) {
-      double most = Math.min(total / MIN_SPLIT, Math.max(files.size(), rows(files) / MIN_ROWS));
+      double most =
+          Math.min(total / MIN_SPLIT, files.stream().mapToDouble(SplitPacker::mostSlices).sum());
       count = Math.max(count, Math.min(Math.ceil(count / slots) * slots, Math.floor(most)));
     }
     double size = total / Math.max(1, count);

@@ -24,9 +24,14 @@ class SplitPackerTest {
   }
 
   private static PlannedFile file(int number, long length, double readShare, long rows) {
+    return file(number, FileFormat.PARQUET, length, readShare, rows);
+  }
+
+  private static PlannedFile file(
+      int number, FileFormat format, long length, double readShare, long rows) {
     return new PlannedFile(
         new RemoteFile("f" + number, length),
-        FileFormat.PARQUET,
+        format,
         rows,
         1,
         -1,
@@ -87,9 +92,17 @@ class SplitPackerTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"120, 1", "2047, 1", "4096, 4", "1000000, 32"})
-  void longRowsAreNotCutFinerThanTheirPages(long rows, int tasks) {
-    assertThat(adaptive(32).splits(List.of(file(0, 64 * MIB, 1, rows)), UNGROUPED, false))
+  @CsvSource({
+    "PARQUET, 120, 1",
+    "PARQUET, 2047, 1",
+    "PARQUET, 4096, 4",
+    "PARQUET, 1000000, 32",
+    "ORC, 1000000, 1",
+    "AVRO, 1000000, 1"
+  })
+  void onlyParquetIsCutToFillTheSlotsAndNoFinerThanItsPages(
+      FileFormat format, long rows, int tasks) {
+    assertThat(adaptive(32).splits(List.of(file(0, format, 64 * MIB, 1, rows)), UNGROUPED, false))
         .hasSize(tasks);
   }
 
