@@ -10,7 +10,7 @@ import org.slf4j.LoggerFactory;
 
 /** One file of the disk cache: format version, source digest and key, value, checksum. */
 public final class DiskEntry {
-  static final int VERSION = 1;
+  static final int VERSION = 2;
 
   // An entry holds which statistics its decoder trusted, so it is good only for the code that wrote
   // it.

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The live entries of a manifest, a flat array for each attribute.
  *
+ * @param rowGroupSizes the mean size of a file's row groups or stripes but the last; 0 if unknown
  * @param added the entries that the manifest's own snapshot added
  * @param firstRowIds -1 for an entry that has none; empty if none has
  * @param partitions the values of each partition field, as bounds that are exact
@@ -26,6 +27,7 @@ public record Manifest(
     FileFormat[] formats,
     long[] recordCounts,
     long[] fileSizes,
+    long[] rowGroupSizes,
     long[] sequenceNumbers,
     long[] firstRowIds,
     BitSet added,
@@ -64,7 +66,7 @@ public record Manifest(
   @Override
   public long weight() {
     return 400
-        + 28L * size
+        + 36L * size
         + 8L * firstRowIds.length
         + size / 8
         + paths.weight()

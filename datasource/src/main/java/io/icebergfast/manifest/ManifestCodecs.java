@@ -39,6 +39,7 @@ final class ManifestCodecs {
     write(manifest.paths(), out);
     out.longs(manifest.recordCounts())
         .longs(manifest.fileSizes())
+        .longs(manifest.rowGroupSizes())
         .longs(manifest.sequenceNumbers())
         .longs(manifest.firstRowIds())
         .longs(manifest.added().toLongArray())
@@ -66,6 +67,7 @@ final class ManifestCodecs {
         formats.length,
         readPaths(in),
         formats,
+        in.longs(),
         in.longs(),
         in.longs(),
         in.longs(),

@@ -32,6 +32,7 @@ final class ManifestDecoder {
   private static final int PARTITION = 102;
   private static final int RECORD_COUNT = 103;
   private static final int FILE_SIZE = 104;
+  private static final int SPLIT_OFFSETS = 132;
   private static final int CONTENT = 134;
   private static final int EQUALITY_IDS = 135;
   private static final int FIRST_ROW_ID = 142;
@@ -49,6 +50,7 @@ final class ManifestDecoder {
   private final FileFormat[] formats;
   private final long[] recordCounts;
   private final long[] fileSizes;
+  private final long[] rowGroupSizes;
   private final long[] sequenceNumbers;
   private final long[] firstRowIds;
   private final BitSet added = new BitSet();
@@ -69,6 +71,7 @@ final class ManifestDecoder {
     this.formats = new FileFormat[capacity];
     this.recordCounts = new long[capacity];
     this.fileSizes = new long[capacity];
+    this.rowGroupSizes = new long[capacity];
     this.sequenceNumbers = new long[capacity];
     this.firstRowIds = new long[capacity];
     this.contentOffsets = new long[capacity];
@@ -160,6 +163,7 @@ final class ManifestDecoder {
             StatisticsDecoder.LOWER_BOUNDS,
             StatisticsDecoder.UPPER_BOUNDS ->
             statistics.read(entry, field.fieldId(), value, in);
+        case SPLIT_OFFSETS -> rowGroupSizes[entry] = readRowGroupSize(value, in);
         case CONTENT -> content = in.zigzagVarint();
         case EQUALITY_IDS -> keyIds = readKeyIds(value, in);
         case FIRST_ROW_ID -> firstRowIds[entry] = in.zigzagVarint();
@@ -210,6 +214,23 @@ final class ManifestDecoder {
     } catch (IllegalArgumentException e) {
       throw new UnsupportedFileException("it lists a file of the format " + name, e);
     }
+  }
+
+  /** A file's last row group is only a remainder, and its only one has no limit. */
+  private static long readRowGroupSize(AvroType offsets, ByteReader in) {
+    if (offsets.kind() != AvroType.Kind.ARRAY || offsets.parts()[0].kind() != AvroType.Kind.LONG) {
+      offsets.skip(in);
+      return 0;
+    }
+    long count = 0;
+    long last = 0;
+    for (long left = AvroType.items(in);
+        left > 0;
+        left = left == 1 ? AvroType.items(in) : left - 1) {
+      last = in.zigzagVarint();
+      count++;
+    }
+    return count == 0 ? 0 : count == 1 ? Long.MAX_VALUE : Math.max(0, last / (count - 1));
   }
 
   private List<Integer> readKeyIds(AvroType type, ByteReader in) {
@@ -289,6 +310,7 @@ final class ManifestDecoder {
         Arrays.copyOf(formats, entry),
         Arrays.copyOf(recordCounts, entry),
         Arrays.copyOf(fileSizes, entry),
+        Arrays.copyOf(rowGroupSizes, entry),
         Arrays.copyOf(sequenceNumbers, entry),
         // A manifest from before row lineage gives its files no ids, whatever they record.
         Arrays.copyOf(firstRowIds, ref.firstRowId() < 0 ? 0 : entry),

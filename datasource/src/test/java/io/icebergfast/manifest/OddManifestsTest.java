@@ -111,6 +111,21 @@ class OddManifestsTest {
   }
 
   @Test
+  void splitOffsetsGiveTheSizeOfRowGroups() throws IOException {
+    Manifest manifest =
+        written(
+            BY_CODE,
+            file(BY_CODE, 0, null)
+                .withRecordCount(1)
+                .withSplitOffsets(List.of(4L, 40L, 80L))
+                .build(),
+            file(BY_CODE, 0, null).withRecordCount(1).withSplitOffsets(List.of(4L)).build(),
+            file(BY_CODE, 0, null).withRecordCount(1).build());
+
+    assertThat(manifest.rowGroupSizes()).containsExactly(40, Long.MAX_VALUE, 0);
+  }
+
+  @Test
   void aFileWithoutARecordCountMayHoldNulls() throws IOException {
     Metrics withoutNulls = new Metrics(5L, null, Map.of(2, 5L), Map.of(2, 0L), null);
     DataFile imported = file(BY_CODE, 0, null).withRecordCount(1).build();
