@@ -9,7 +9,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 
-/** Tells whether a wrong answer under Comet is Comet's own. */
+/** Tells whether a fault is Comet's or Spark's own. */
 public final class WithoutUs {
   private static final Map<String, String> COMETS_SCAN =
       Map.of("spark.icebergfast.enabled", "false");
@@ -47,6 +47,26 @@ public final class WithoutUs {
       }
     }
     return false;
+  }
+
+  /** Whether Spark's dynamic pruning broke a CTE that is not inlined, and does so for stock too. */
+  public static boolean sparkBreaksCte(SparkSession spark, Exception failure, Supplier<?> query) {
+    if (!isBrokenCte(failure)) {
+      return false;
+    }
+    spark.conf().set("spark.icebergfast.enabled", false);
+    try {
+      var unused = query.get();
+      return false;
+    } catch (Exception e) {
+      return isBrokenCte(e);
+    } finally {
+      spark.conf().unset("spark.icebergfast.enabled");
+    }
+  }
+
+  private static boolean isBrokenCte(Exception failure) {
+    return String.valueOf(failure).contains("ReplaceCTERefWithRepartition");
   }
 
   /** Whether an action fails as another has. */

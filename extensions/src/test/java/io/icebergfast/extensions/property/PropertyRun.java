@@ -143,6 +143,7 @@ final class PropertyRun {
       String trace = ExceptionUtils.getStackTrace(e);
       if (!WithoutUs.cometHasFault(
               spark, sql, () -> WithoutUs.failsLike(e, () -> Answers.of(spark, sql)))
+          && !WithoutUs.sparkBreaksCte(spark, e, () -> Answers.of(spark, sql))
           && !trace.contains(ConstantFolding.class.getName())
           && (Releases.sparkIsAtLeast("4.0") || !trace.contains("PushablePredicate"))) {
         throw e;
