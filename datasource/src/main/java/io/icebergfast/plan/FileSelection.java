@@ -108,6 +108,7 @@ public final class FileSelection implements Planner.Visitor {
               manifest.file(file),
               manifest.formats()[file],
               manifest.recordCounts()[file],
+              manifest.rowGroupSizes()[file],
               manifest.sequenceNumbers()[file],
               manifest.firstRowIds().length == 0 ? -1 : manifest.firstRowIds()[file],
               layout,

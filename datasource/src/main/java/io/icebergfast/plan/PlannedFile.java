@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A data file that a scan reads.
  *
+ * @param rowGroupSize the bytes of a full row group or stripe; 0 if the manifest does not say
  * @param firstRowId -1 if there is none
  * @param partition the partition tuple, as ordered values
  * @param matchesAll whether the manifest proves that the filter keeps every row
@@ -21,6 +22,7 @@ public record PlannedFile(
     RemoteFile file,
     FileFormat format,
     long recordCount,
+    long rowGroupSize,
     long sequenceNumber,
     long firstRowId,
     PartitionLayout layout,

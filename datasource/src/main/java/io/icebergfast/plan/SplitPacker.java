@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Cuts and packs files, in order, into splits of equal work.
  *
- * @param stock the tasks to keep up with, or null if few rows will leave the scan
+ * @param fewRows whether so few rows will leave the scan that it may have fewer tasks than stock's
  */
-public record SplitPacker(SplitPolicy policy, @Nullable StockTasks stock) {
+public record SplitPacker(SplitPolicy policy, StockTasks stock, boolean fewRows) {
 
   // Less work than this takes less time than launching its task.
   private static final long MIN_SPLIT = 1 << 20;
@@ -42,12 +42,9 @@ public record SplitPacker(SplitPolicy policy, @Nullable StockTasks stock) {
       groups.computeIfAbsent(keyOf(file, groupingKey), key -> new ArrayList<>()).add(file);
     }
     int slots = Math.max(1, policy.slots() / Math.max(1, groups.size()));
-    int slotsToFill =
-        Math.max(1, Math.min(slots, policy.tasksThatFit() / Math.max(1, groups.size())));
     List<Split> splits = new ArrayList<>();
     for (var group : groups.entrySet()) {
-      List<List<FileSlice>> packed =
-          pack(group.getValue(), slotsToFill, fewestSplits(group.getValue(), groups.size()));
+      List<List<FileSlice>> packed = pack(group.getValue(), slots, groups.size());
       for (List<FileSlice> slices : forTopN ? roundRobin(packed, slots) : packed) {
         splits.add(new Split(slices, group.getKey(), List.of()));
       }
@@ -79,32 +76,39 @@ public record SplitPacker(SplitPolicy policy, @Nullable StockTasks stock) {
   /**
    * As many as stock would run at once, and enough that none has many times the rows of stock's.
    */
-  private double fewestSplits(List<PlannedFile> files, int groups) {
-    if (stock == null) {
-      return 1;
-    }
-    StockTasks.Estimate estimate = stock.estimate(files);
+  private double fewestSplits(List<PlannedFile> files, StockTasks.Estimate estimate, int groups) {
     double rows = files.stream().mapToDouble(file -> Math.max(0, file.recordCount())).sum();
     double maxRows = Math.max(HARMLESS_ROWS, MAX_TIMES_STOCKS_ROWS * estimate.largestRows());
     long atOnce = Math.min(estimate.tasks(), stock.maxSlots() / groups);
     return Math.max((double) atOnce, Math.ceil(rows / maxRows));
   }
 
-  /** Tasks cannot share an ORC stripe, and in Avro each must count the rows before its own. */
-  private static double mostSlices(PlannedFile file) {
-    return file.format() == FileFormat.PARQUET
-        ? Math.max(1, (double) file.recordCount() / MIN_ROWS)
-        : 1;
+  /** No more run at once than stock's would, unless the heap has room for them. */
+  private double mostSplits(StockTasks.Estimate estimate, int groups) {
+    long atOnce = Math.max(estimate.tasks(), policy.tasksThatFit() / groups);
+    return atOnce >= stock.maxSlots() / groups ? Double.POSITIVE_INFINITY : (double) atOnce;
   }
 
-  private List<List<FileSlice>> pack(List<PlannedFile> files, int slots, double fewest) {
+  /** The row nearest to this share of a file at which it may be cut. */
+  private long cutAt(PlannedFile file, double share) {
+    double rows = (double) file.recordCount();
+    // Tasks cannot share an ORC stripe, and in Avro each must count the rows before its own.
+    double finest = file.format() == FileFormat.PARQUET ? Math.floor(rows / MIN_ROWS) : 1;
+    double slices = Math.max(1, Math.max(finest, stock.mostPieces(file)));
+    return (long) (rows * (policy.wholeFileBytes() ? share : Math.rint(share * slices) / slices));
+  }
+
+  private List<List<FileSlice>> pack(List<PlannedFile> files, int slots, int groups) {
+    StockTasks.Estimate estimate = stock.estimate(files);
+    double fewest = fewRows ? 1 : fewestSplits(files, estimate, groups);
     double total = files.stream().mapToDouble(this::work).sum();
     double count = Math.max(fewest, Math.ceil(total / policy.targetBytes()));
     if (policy.adaptive()) {
-      double most =
-          Math.min(total / MIN_SPLIT, files.stream().mapToDouble(SplitPacker::mostSlices).sum());
-      count = Math.max(count, Math.min(Math.ceil(count / slots) * slots, Math.floor(most)));
+      count =
+          Math.max(
+              count, Math.min(Math.ceil(count / slots) * slots, Math.floor(total / MIN_SPLIT)));
     }
+    count = Math.max(fewest, Math.min(count, mostSplits(estimate, groups)));
     double size = total / Math.max(1, count);
     List<List<FileSlice>> splits = new ArrayList<>();
     boolean startsSplit = true;
@@ -121,8 +125,11 @@ public record SplitPacker(SplitPolicy policy, @Nullable StockTasks stock) {
               : work - policy.openCost() > MIN_SPLIT || (count == fewest && work > size * 1.1);
       while (boundary < done + work - (cuttable ? size / 10 : work / 2)) {
         long cut =
-            cuttable && boundary - done > size / 10 ? (long) ((boundary - done) / work * rows) : 0;
-        if (cut > from && cut < rows) {
+            cuttable && boundary - done > size / 10 ? cutAt(file, (boundary - done) / work) : 0;
+        if (cut > 0 && cut == rows) {
+          // The next file starts the split.
+          break;
+        } else if (cut > from) {
           add(splits, new FileSlice(file, from, cut), startsSplit);
           from = cut;
         }

@@ -15,13 +15,14 @@ import org.apache.spark.sql.SparkSession;
  * each row than reading it does, and jobs have been tuned to those tasks.
  *
  * @param parallelism the number of tasks that stock shrinks its splits for; 1 if it does not
- * @param rowGroupBytes stands in for the offsets at which stock cuts, which we do not decode
+ * @param rowGroupBytes for Parquet files whose manifest has no split offsets
  * @param maxSlots the most tasks that could ever run at once
  */
 public record StockTasks(
     long splitSize, long openCost, int parallelism, long rowGroupBytes, int maxSlots) {
   // Smaller row groups fill a split just as well, and would only take longer to count.
   private static final int MAX_PIECES_PER_SPLIT = 16;
+  private static final long SMALLEST_SPLIT = 16 << 20;
 
   record Estimate(long tasks, double largestRows) {}
 
@@ -55,10 +56,7 @@ public record StockTasks(
     double largestRows = 0;
     for (PlannedFile data : files) {
       long length = Math.max(1, data.file().length());
-      long piece =
-          data.format() == FileFormat.PARQUET
-              ? Math.max(rowGroupBytes, size / MAX_PIECES_PER_SPLIT + 1)
-              : size;
+      long piece = Math.max(pieceBytes(data, size), size / MAX_PIECES_PER_SPLIT + 1);
       long deleteBytes = deleteBytes(data);
       double leastWeight = (1.0 + data.deletes().size()) * openCost;
       for (long left = length; left > 0; left -= piece) {
@@ -75,6 +73,19 @@ public record StockTasks(
       }
     }
     return new Estimate(tasks, largestRows);
+  }
+
+  /** The most tasks among which stock could divide a file's rows. */
+  double mostPieces(PlannedFile data) {
+    long piece = Math.max(1, pieceBytes(data, Math.min(splitSize, SMALLEST_SPLIT)));
+    return Math.ceil((double) data.file().length() / piece);
+  }
+
+  private long pieceBytes(PlannedFile data, long size) {
+    if (data.rowGroupSize() > 0) {
+      return data.rowGroupSize();
+    }
+    return data.format() == FileFormat.PARQUET ? rowGroupBytes : size;
   }
 
   private static long deleteBytes(PlannedFile data) {

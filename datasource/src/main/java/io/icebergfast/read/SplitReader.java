@@ -83,6 +83,7 @@ public final class SplitReader implements AutoCloseable {
                 format,
                 recordCount,
                 0,
+                0,
                 -1,
                 new PartitionLayout(0, List.of()),
                 new Object[0],

@@ -37,6 +37,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
@@ -164,14 +165,18 @@ public final class FastScan extends BaseScan
   }
 
   private List<Split> pack(List<PlannedFile> files) {
+    long leaves =
+        fieldIds().stream()
+            .filter(id -> source.table().schema().findType(id) instanceof Type.PrimitiveType)
+            .count();
     SplitPolicy policy =
-        SplitPolicy.of(source.spark(), source.readConf(), source.table(), fieldIds().size());
+        SplitPolicy.of(source.spark(), source.readConf(), source.table(), (int) leaves);
     boolean fewRows =
         request.limit() <= FEW_ROWS || request.topN() != null || request.aggregate() != null;
-    StockTasks stock =
-        fewRows ? null : StockTasks.of(source.spark(), source.readConf(), source.table());
+    StockTasks stock = StockTasks.of(source.spark(), source.readConf(), source.table());
     List<Split> packed =
-        new SplitPacker(policy, stock).splits(files, groupingKey(), request.topN() != null);
+        new SplitPacker(policy, stock, fewRows)
+            .splits(files, groupingKey(), request.topN() != null);
     return source.readConf().localityEnabled()
         ? packed.stream().map(split -> split.located(source.table().table().io())).toList()
         : packed;

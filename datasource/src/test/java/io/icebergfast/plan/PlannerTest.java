@@ -229,7 +229,10 @@ class PlannerTest {
   @Test
   void noSplitMixesTwoValuesOfTheGroupingKey() {
     SplitPacker packer =
-        new SplitPacker(new SplitPolicy(1, 1, 1 << 30, 0, false, true, true), null);
+        new SplitPacker(
+            new SplitPolicy(1, 1, 1 << 30, 0, false, true, true),
+            new StockTasks(1 << 30, 0, 1, 1 << 30, 1),
+            true);
     List<Split> splits = packer.splits(select(ALL), SPEC.partitionType(), false);
     assertThat(splits)
         .map(split -> split.partition().getLong(0))

@@ -97,6 +97,7 @@ final class LocalFiles {
             FileFormat.fromFileName(file.path()),
             rows,
             0,
+            0,
             -1,
             new PartitionLayout(0, List.of()),
             new Object[0],

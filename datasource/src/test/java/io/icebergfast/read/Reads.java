@@ -56,6 +56,7 @@ public final class Reads {
             FileFormat.PARQUET,
             rows,
             0,
+            0,
             -1,
             new PartitionLayout(0, List.of()),
             new Object[0],

@@ -120,6 +120,7 @@ class SplitReaderTest {
             FileFormat.PARQUET,
             ROWS,
             0,
+            0,
             -1,
             new PartitionLayout(0, List.of()),
             new Object[0],
